@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from conftest import REPORT_SCHEMA, ROOT
+from skips import skip_unless_machine_has
 
 SLURM = Path(os.environ.get("CUWHY_SLURM", ROOT / "build/slurm"))
 NODES = ["n1", "n2", "n3", "n4"]
@@ -45,14 +46,15 @@ PartitionName=urgent Nodes=ALL PriorityTier=10
 """
 
 
-def why_unavailable():
+def skip_unless_available():
     if not (SLURM / "complete").exists():
-        return f"Debian's Slurm is not unpacked in {SLURM}; ./dev test does that"
+        pytest.skip(f"Debian's Slurm is not unpacked in {SLURM}; ./dev test does that")
     if missing := [tool for tool in ("unshare", "nsenter", "ip") if not shutil.which(tool)]:
-        return f"{missing[0]} is not installed"
-    if os.geteuid() != 0 or subprocess.run([*UNSHARE, "true"], capture_output=True).returncode != 0:
-        return "a Slurm in namespaces of its own needs root with CAP_SYS_ADMIN"
-    return None
+        pytest.skip(f"{missing[0]} is not installed")
+    skip_unless_machine_has(
+        "root and CAP_SYS_ADMIN, for Slurm's namespaces",
+        os.geteuid() == 0 and subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0,
+    )
 
 
 def wait_until(condition, what, seconds=120):
@@ -160,8 +162,7 @@ class Cluster:
 
 @pytest.fixture(scope="module")
 def slurm(cuwhy, tmp_path_factory):
-    if reason := why_unavailable():
-        pytest.skip(reason)
+    skip_unless_available()
     with Cluster(tmp_path_factory.mktemp("slurm"), cuwhy.path) as cluster:
         yield cluster
 

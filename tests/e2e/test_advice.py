@@ -9,6 +9,7 @@ import sys
 import pytest
 import tomllib
 from conftest import ROOT
+from skips import skip_unless_machine_has
 
 CAUSES = {path.stem: tomllib.loads(path.read_text()) for path in sorted(ROOT.glob("knowledge/causes/*.toml"))}
 NO_DEVICE = "cudaGetDeviceCount returned 100 (cudaErrorNoDevice): no CUDA-capable device is detected\n"
@@ -82,8 +83,8 @@ def test_every_suggested_command_is_valid_shell(cuwhy):
 
 @pytest.mark.parametrize("shell", ["bash", "pwsh"])
 def test_a_path_from_a_log_stays_one_word(cuwhy, tmp_path, shell):
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed")
+    if shell == "pwsh":  # Debian has no package of it
+        skip_unless_machine_has("PowerShell", shutil.which(shell))
     path = "my 'net' $(touch made); `touch made` & ’x.prototxt"
     log = (
         f"I0412 10:01:02.1  42 solver.cpp:87] Creating training net from net file: {path}\n"

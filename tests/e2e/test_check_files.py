@@ -6,6 +6,7 @@ import subprocess
 import zipfile
 
 import pytest
+from skips import needs_machine_with
 from tiny_binaries import (
     clean_environment,
     fact,
@@ -16,7 +17,7 @@ from tiny_binaries import (
     targets_by_cuobjdump,
 )
 
-needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
+needs_nvcc = needs_machine_with("the CUDA toolkit", shutil.which("nvcc"))
 VARIANTS = ["sm_80", "sm_90a", "sm_100f", "compute_90"]
 GENCODE = [f"-gencode=arch=compute_{name.split('_')[1]},code={name}" for name in VARIANTS]
 

@@ -6,12 +6,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from skips import needs_machine_with
 from watching import CUDA, STAND_INS, build_stand_in, compile_c, environment, facts
 
 RUNGS = ["driver", "init", "context", "memory", "kernel", "cublas", "cudnn", "peer"]
-needs_no_driver = pytest.mark.skipif(
-    Path("/proc/driver/nvidia").exists(), reason="needs a machine with no driver"
-)
+needs_no_driver = needs_machine_with("no driver", not Path("/proc/driver/nvidia").exists())
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +128,7 @@ def test_no_driver(cuwhy):
     assert report["diagnoses"][0]["cause"] in ("no-gpu", "driver-missing")
 
 
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
+@needs_machine_with("the CUDA toolkit", shutil.which("nvcc"))
 class TestWithTheToolkit:
     def test_nvidias_stub(self, cuwhy, tmp_path):
         (tmp_path / "libcuda.so.1").symlink_to(next(CUDA.glob("lib*/stubs/libcuda.so")))
@@ -142,7 +141,7 @@ class TestWithTheToolkit:
             ["nvcc", "--list-gpu-code"], capture_output=True, text=True, check=True
         ).stdout.split()
         for target in targets[0], targets[-1]:
-            probe = STAND_INS.parents[1] / "src/watch/live/probe.ptx"
+            probe = STAND_INS.parents[1] / "src/sys/watch/live/probe.ptx"
             subprocess.run(["ptxas", f"-arch={target}", probe, "-o", tmp_path / "probe.cubin"], check=True)
             assert b"cuwhy_probe" in (tmp_path / "probe.cubin").read_bytes()
 

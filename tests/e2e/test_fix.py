@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from caffe_models import BROKEN, FIXED
+from skips import needs_machine_with
 
 NOBODY = 65534
 AS_ROOT = os.geteuid() == 0
@@ -172,7 +173,7 @@ def test_mode_attributes_and_links_are_kept(user):
         assert os.getxattr(model, "user.origin") == b"zoo"
 
 
-@pytest.mark.skipif(not AS_ROOT, reason="only root can give a file away")
+@needs_machine_with("root, to give a file away", AS_ROOT)
 def test_the_owner_is_kept_or_the_file_is_left(user, cuwhy):
     model = user.file("work/net.prototxt")
     os.chown(model, 1234, 5678)

@@ -9,6 +9,7 @@ from collections import Counter
 
 import pytest
 from caffe_models import BROKEN, FIXED
+from skips import skip_unless_machine_has
 
 CALLS = "openat,write,fsync,fchmod,flock,close,?mkdir,?mkdirat,?rename,?renameat,renameat2,?unlink,?unlinkat"
 FIX = ["fix", "--yes", "a", "b"]
@@ -70,8 +71,9 @@ def bench(tmp_path, cuwhy):
 
 @pytest.fixture
 def tracer():
-    if not shutil.which("strace") or subprocess.run(["strace", "-o", os.devnull, "true"]).returncode != 0:
-        pytest.skip("strace cannot trace here")
+    if not shutil.which("strace"):
+        pytest.skip("needs strace")
+    skip_unless_machine_has("ptrace", subprocess.run(["strace", "-o", os.devnull, "true"]).returncode == 0)
 
 
 @pytest.mark.parametrize("arguments", [FIX, ["undo"]], ids=["fix", "undo"])
@@ -105,8 +107,8 @@ def test_no_space_at_every_step(bench, tracer, arguments):
 
 
 def test_a_disk_that_is_really_full(bench):
-    if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode != 0:
-        pytest.skip("a private mount is not allowed here")
+    unshared = subprocess.run(["unshare", "-rm", "true"], capture_output=True)
+    skip_unless_machine_has("mount namespaces", unshared.returncode == 0)
     script = """
         mkdir disk && mount -t tmpfs -o size=64k none disk && cp a disk/a || exit 9
         cat /dev/zero > disk/filler

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from skips import skip_unless_machine_has
 from tiny_binaries import assert_predicts, clean_environment, compile_c, fact, faults, library, rpath, runpath
 
 NAMES = [f"libt{letter}.so.1" for letter in "abcde"]
@@ -118,8 +119,8 @@ def test_search_agrees_with_the_loader(cuwhy, tmp_path, parts, interpreter, seed
 @pytest.mark.parametrize("seed", range(LAYOUTS // 3))
 def test_cache_and_default_folders_agree_inside_an_image(cuwhy, tmp_path, parts, interpreter, seed):
     as_root = [] if os.getuid() == 0 else ["unshare", "--map-root-user"]
-    if subprocess.run([*as_root, sys.executable, "-c", "import os; os.chroot('/')"]).returncode != 0:
-        pytest.skip("needs chroot")
+    entered = subprocess.run([*as_root, sys.executable, "-c", "import os; os.chroot('/')"])
+    skip_unless_machine_has("chroot", entered.returncode == 0)
     layout = Layout(seed, tmp_path, parts, "")
     layout.build(interpreter, [*FOLDERS, "lib", "usr/lib"])
     for source in (interpreter, "/proc/cpuinfo"):

@@ -8,6 +8,7 @@ import sys
 import pytest
 from conftest import REPORT_SCHEMA, ROOT
 from python_programs import ASSERTION, IMPORTED_TORCH, RAISE
+from skips import skip_unless_machine_has
 from watching import build_library, environment
 
 LOG = ROOT / "examples/gpu-too-new.log"
@@ -160,8 +161,8 @@ def test_an_earlier_hook_still_runs_first(python):
 
 
 def test_a_threads_exception_is_diagnosed(python):
-    if not python.value("import threading", "hasattr(threading, 'excepthook')"):
-        pytest.skip("threads have a hook from Python 3.8")
+    has_hook = python.value("import threading", "hasattr(threading, 'excepthook')")
+    skip_unless_machine_has("Python 3.8 or later", has_hook)
     done = python(
         f"import threading\ncuwhy.install()\ndef work(): {RAISE}\nthreading.Thread(target=work).start()"
     )

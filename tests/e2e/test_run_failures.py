@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from skips import needs_machine_with, skip_unless_machine_has
 from watching import (
     CUDA,
     build_library,
@@ -103,7 +104,8 @@ def test_a_silent_segfault_names_the_libraries_that_were_loaded(cuwhy, tmp_path,
 
 
 def test_a_stub_that_the_job_loads_by_itself_is_seen(cuwhy, tmp_path):
-    stub = next(CUDA.glob("lib*/stubs/libcuda.so"), None) or pytest.skip("needs the CUDA toolkit")
+    stub = next(CUDA.glob("lib*/stubs/libcuda.so"), None)
+    skip_unless_machine_has("the CUDA toolkit", stub)
     job = loading(stub) + "sys.exit('CUDA error: initialization error')"
     assert facts(watch(cuwhy, tmp_path, python(job)).report, "driver.library_kind") == ["stub"]
 
@@ -133,13 +135,9 @@ def small_cgroup():
     limits = (
         ["memory.limit_in_bytes", "memory.swappiness"] if version_1 else ["memory.max", "memory.swap.max"]
     )
+    skip_unless_machine_has("cgroups that a test may make", can_run("mkdir", folder))
     try:
-        folder.mkdir()
-    except OSError as error:
-        pytest.skip(f"needs a cgroup of its own: {error}")
-    try:
-        if not all((folder / name).exists() for name in limits):
-            pytest.skip("needs the memory controller")
+        skip_unless_machine_has("the memory controller", all((folder / name).exists() for name in limits))
         (folder / limits[0]).write_text(str(256 << 20))
         (folder / limits[1]).write_text("0")
         yield folder
@@ -152,8 +150,7 @@ HIDE_KERNEL_LOG = ["unshare", "--mount", "sh", "-c", 'mount --bind /dev/null /de
 
 @pytest.mark.parametrize("prefix", [[], HIDE_KERNEL_LOG], ids=["kernel log", "counters only"])
 def test_a_real_oom_kill(cuwhy, tmp_path, small_cgroup, prefix):
-    if not can_run(*prefix, "true"):
-        pytest.skip("needs a mount namespace")
+    skip_unless_machine_has("mount namespaces", can_run(*prefix, "true"))
     enter = lambda: (small_cgroup / "cgroup.procs").write_text("0")  # noqa: E731
     report = tmp_path / "report.json"
     done = subprocess.run(
@@ -181,8 +178,7 @@ def test_only_new_xids_that_can_concern_the_job_count(cuwhy, tmp_path, driver, x
         "4,1,1,-;NVRM: Xid (PCI:0000:3b:00): 48, pid=1, name=old, An uncorrectable double bit error\n"
     )
     prefix = ["unshare", "--mount", "sh", "-c", f'mount --bind {log} /dev/kmsg && exec "$@"', "sh"]
-    if not can_run(*prefix, "true"):
-        pytest.skip("needs a mount namespace")
+    skip_unless_machine_has("mount namespaces", can_run(*prefix, "true"))
     line = f"4,2,2,-;NVRM: Xid (PCI:0000:3b:00): {xid}"
     job = loading(driver) + f"print({line!r}, file=open('{log}', 'a'))"
     subprocess.run(
@@ -228,7 +224,7 @@ class TestSideLogs:
         assert cuwhy.run("run", "timeout", "60", "sh", "-c", script, env=environment()).returncode == 0
 
 
-@pytest.mark.skipif(has_driver or not shutil.which("nvcc"), reason="needs the CUDA toolkit, and no driver")
+@needs_machine_with("the CUDA toolkit, and no driver", shutil.which("nvcc") and not has_driver)
 class TestWithTheRealRuntime:
     @pytest.fixture(scope="class")
     def program(self, tmp_path_factory):

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from skips import needs_machine_with
 from watching import (
     PATIENCE,
     can_run,
@@ -197,7 +198,7 @@ def test_no_file_is_left_behind(cuwhy, tmp_path):
 NAMESPACE = ["unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 
 
-@pytest.mark.skipif(not can_run(*NAMESPACE, "true"), reason="needs a PID namespace")
+@needs_machine_with("PID namespaces", can_run(*NAMESPACE, "true"))
 class TestAsFirstProcess:
     def test_orphans_are_reaped(self, cuwhy):
         script = (
