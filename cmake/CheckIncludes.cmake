@@ -1,8 +1,16 @@
-# Fails the build when a source in FOLDER includes a folder of src/ that is not ALLOWED.
+# Fails the build when a source in FOLDER includes a folder of src/ that is not ALLOWED, or when one in
+# src/core includes a header of the operating system.
+set(system_headers "[a-z_/]+\\.h|csignal|cstdio|ctime|filesystem|fstream|future|iostream|thread")
+set(portable_libraries "fmt|re2")
 file(GLOB_RECURSE sources ${FOLDER}/*.cpp ${FOLDER}/*.hpp)
 foreach(source ${sources})
   file(STRINGS ${source} includes REGEX "^#include \"[a-z_]+/")
-  list(FILTER includes EXCLUDE REGEX "\"(${ALLOWED})/")
+  list(FILTER includes EXCLUDE REGEX "\"(names|${ALLOWED})/")
+  if(FOLDER MATCHES "/src/core/[a-z]+$")
+    file(STRINGS ${source} unportable REGEX "^#include <(${system_headers})>")
+    list(FILTER unportable EXCLUDE REGEX "<(${portable_libraries})/")
+    list(APPEND includes ${unportable})
+  endif()
   if(includes)
     message(FATAL_ERROR "${source} may not use: ${includes}")
   endif()

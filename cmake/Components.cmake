@@ -1,7 +1,9 @@
-# cuwhy_component(NAME [USES folder...] [LINKS target...] [SOURCES extra...]) makes the library
-# cuwhy_NAME from every source under the current folder. All may use util and model.
+# cuwhy_component(NAME [USES folder...] [LINKS target...] [SOURCES extra...] [COMPLETES folder]) makes the
+# library cuwhy_NAME from every source under the current folder. All may use util and model. A folder of
+# src/core may only declare what a platform has to supply; the folder that COMPLETES it defines that.
 function(cuwhy_component name)
-  cmake_parse_arguments(ARG "" "" "USES;LINKS;SOURCES" ${ARGN})
+  cmake_parse_arguments(ARG "" "COMPLETES" "USES;LINKS;SOURCES" ${ARGN})
+  list(APPEND ARG_USES ${ARG_COMPLETES})
   if(NOT name STREQUAL "util")
     list(APPEND ARG_USES util)
     if(NOT name STREQUAL "model")
@@ -17,8 +19,12 @@ function(cuwhy_component name)
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} "-DALLOWED=${name}|${allowed}" -DSTAMP=${stamp}
             -P ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
 
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH layer)
   add_library(cuwhy_${name} STATIC ${sources} ${stamp} ${ARG_SOURCES})
-  target_include_directories(cuwhy_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(cuwhy_${name} PUBLIC ${layer})
   list(TRANSFORM ARG_USES PREPEND cuwhy_)
   target_link_libraries(cuwhy_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
+  if(ARG_COMPLETES)
+    target_link_libraries(cuwhy_${ARG_COMPLETES} INTERFACE $<LINK_ONLY:cuwhy_${name}>)
+  endif()
 endfunction()

@@ -1,1 +1,2 @@
-cuwhy_component(app USES host formats knowledge compat read inspect watch reason remedy answers render)
+cuwhy_component(app USES formats knowledge compat read reason advise answers render
+                         host inputs inspect watch repair online slurm)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "advise/advise.hpp"
 #include "knowledge/rules.hpp"
 #include "knowledge/threads.hpp"
-#include "remedy/advise.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -62,7 +62,7 @@ std::string_view own_message(const StatusCodesRow& status) {
     return status.message.text() == status.name.raw ? std::string_view{} : status.message.text();
 }
 
-double share_of(knowledge::Weights weights, std::string_view cause) {
+double share_of(knowledge::Weights weights, CauseId cause) {
     double total = 0;
     double own = 0;
     for (const auto& weight : weights) {
@@ -112,7 +112,7 @@ std::vector<PageEntry> causes_of(const knowledge::Signature& signature) {
                      [](const auto& a, const auto& b) { return a.value > b.value; });
     std::vector<PageEntry> entries;
     for (const auto& weight : weights) {
-        if (const auto* cause = knowledge::find_cause(weight.cause)) entries.push_back(rival_entry(*cause));
+        entries.push_back(rival_entry(knowledge::cause_of(weight.cause)));
     }
     return entries;
 }
@@ -160,12 +160,12 @@ Page cause_page(const knowledge::Cause& cause) {
     add_section(page, std::move(story));
 
     PageSection fixes{.heading = "fixes"};
-    for (const auto& fix : remedy::fixes_for(cause, {})) {
+    for (const auto& fix : advise::fixes_for(cause, {})) {
         fixes.entries.push_back(
             {std::string(name_of(fix.safety)), fix.title, fix.command, fix.code, fix.note});
     }
     add_section(page, std::move(fixes));
-    if (const auto confirm = remedy::confirm_for(cause, {})) {
+    if (const auto confirm = advise::confirm_for(cause, {})) {
         add_section(page, {"confirm", {}, {{.text = confirm->expect, .command = confirm->command}}});
     }
     add_section(page, {"can show as", {}, statuses_of(cause)});

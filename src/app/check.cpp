@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "advise/advise.hpp"
 #include "model/capability.hpp"
 #include "reason/check.hpp"
-#include "remedy/advise.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -12,7 +12,7 @@ namespace cuwhy::app {
 Report check_snapshot(const Snapshot& snapshot) {
     Report report = reason::check(snapshot.facts);
     report.warnings = snapshot.warnings;
-    remedy::advise(report);
+    advise::add_advice(report);
     return report;
 }
 
@@ -25,12 +25,16 @@ Result<Report> check(MachineOptions options, const std::vector<std::string>& pat
 
 std::string all_well(const Report& report) {
     const auto& facts = report.facts;
+    struct Labelled {
+        FactName name;
+        const char* label;
+    };
     std::vector<std::string> judged;
-    for (const auto& [name, label] : {std::pair("torch.version", "PyTorch "),
-                                      {"tensorflow.version", "TensorFlow "},
-                                      {"jax.version", "JAX "},
-                                      {"gpu.name", ""},
-                                      {"driver.version", "driver "}}) {
+    for (const auto& [name, label] : std::initializer_list<Labelled>{{"torch.version", "PyTorch "},
+                                                                     {"tensorflow.version", "TensorFlow "},
+                                                                     {"jax.version", "JAX "},
+                                                                     {"gpu.name", ""},
+                                                                     {"driver.version", "driver "}}) {
         if (facts.has(name)) judged.push_back(label + std::string(facts.value(name)));
     }
     const auto gpu = ComputeCapability::parse(facts.value("gpu.capability"));

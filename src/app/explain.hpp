@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "app/inputs.hpp"
 #include "app/machine.hpp"
+#include "inputs/inputs.hpp"
 #include "model/report.hpp"
 
 namespace cuwhy::app {
@@ -15,9 +15,9 @@ struct ExplainOptions {
     std::string* typed = nullptr;    // gets a copy of standard input, which cannot be read twice
 };
 
-// Reads the paths, as read_inputs() does, and diagnoses them.
+// Reads the paths, as inputs::read_inputs() does, and diagnoses them.
 Result<Report> explain(const std::vector<std::string>& paths, const ExplainOptions& options,
-                       const OnProgress& on_progress = {}, const host::Host& host = host::real());
+                       const inputs::OnProgress& on_progress = {}, const host::Host& host = host::real());
 
 // Diagnoses a running process from what it is doing, and from its logs if any are given.
 Result<Report> explain_process(const std::string& pid, const std::vector<std::string>& paths,
@@ -36,9 +36,9 @@ Result<Report> explain_evidence(const ExplainOptions& options, const host::Host&
 Result<Report> explain_stream(ByteSource& input, const std::string& source, const ExplainOptions& options);
 
 // The error names the nearest cause.
-Result<Done> check_cause_names(const std::vector<std::string>& names);
+Result<std::vector<CauseId>> causes_named(const std::vector<std::string>& names);
 
 // The finished report for evidence from anywhere: causes, fixes, checks and threads.
-Report diagnose(const Evidence& evidence, const std::vector<std::string>& tried = {});
+Report diagnose(const Evidence& evidence, const std::vector<CauseId>& tried = {});
 
 }  // namespace cuwhy::app

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "advise/advise.hpp"
 #include "app/check.hpp"
 #include "app/fix_inputs.hpp"
 #include "inspect/machine/machine.hpp"
-#include "remedy/advise.hpp"
-#include "remedy/repair/journal.hpp"
-#include "remedy/repair/plan.hpp"
+#include "repair/journal.hpp"
+#include "repair/plan.hpp"
 #include "util/shell.hpp"
 #include "util/text.hpp"
 
@@ -20,7 +20,7 @@ Layers layers_of(const FixPlan& plan) {
     return plan.all_layers ? Layers::all : Layers::many_groups;
 }
 
-void add_repair(FixPlan& plan, remedy::Repair repair) {
+void add_repair(FixPlan& plan, repair::Repair repair) {
     plan.changes.push_back(std::move(repair.change));
     plan.report.steps.push_back(std::move(repair.step));
 }
@@ -51,7 +51,7 @@ void plan_cache(FixPlan& plan, const host::Host& host) {
     const bool convicted = suspect == diagnoses.begin() && suspect->confidence >= Confidence::likely &&
                            (state == "sound" || state == "partly-read");
     if (cache_is_broken(state) || convicted) {
-        auto repair = remedy::plan_cache_move(host, std::string(facts.value("jit_cache.path")));
+        auto repair = repair::plan_cache_move(host, std::string(facts.value("jit_cache.path")));
         if (repair) return add_repair(plan, std::move(*repair));
         plan.report.notes.push_back(repair.error().message);
     } else if (!cache_lacks_room(state)) {
@@ -59,7 +59,7 @@ void plan_cache(FixPlan& plan, const host::Host& host) {
         return;
     }
     const Facts stuck({{"jit_cache.state", "uncreatable"}, *facts.best("jit_cache.path")});
-    suspect->fixes = remedy::fixes_for(*knowledge::find_cause("jit-cache"), stuck);
+    suspect->fixes = advise::fixes_for(knowledge::cause_of("jit-cache"), stuck);
 }
 
 bool starts_with_byte_order_mark(const host::Host& host, const std::string& path) {
@@ -86,7 +86,7 @@ void plan_models(FixPlan& plan, const FixInputs& inputs, const host::Host& host)
     report.problems = finder.missing();
     plan.bad_input = !finder.missing().empty();
     for (const auto& model : finder.models()) {
-        auto repair = remedy::plan_engine(host, model.path, layers_of(plan));
+        auto repair = repair::plan_engine(host, model.path, layers_of(plan));
         if (!repair && model.may_change) {
             report.problems.push_back(repair.error().message + "; the file is left untouched");
             plan.bad_input |= model.named_by_user;
@@ -141,15 +141,15 @@ Result<Report> diagnose_inputs(const FixInputs& inputs, const ExplainOptions& op
     return report;
 }
 
-void look_again(RepairStep& step, const remedy::Change& change, Layers layers) {
-    if (change.kind == remedy::Change::Kind::move) {
+void look_again(RepairStep& step, const repair::Change& change, Layers layers) {
+    if (change.kind == repair::Change::Kind::move) {
         const std::string state(live_cache_facts(host::real()).value("jit_cache.state"));
         step.cause_gone = !cache_is_broken(state) && !cache_lacks_room(state);
         step.outcome = step.cause_gone ? "the driver can make a new cache"
                                        : "the cache is still " + state + "; set CUDA_CACHE_PATH";
         return;
     }
-    const auto again = remedy::plan_engine(host::real(), change.path, layers);
+    const auto again = repair::plan_engine(host::real(), change.path, layers);
     step.cause_gone = again && !*again;
     if (!step.cause_gone) {
         step.outcome = again ? "some layers still use cuDNN" : again.error().message;
@@ -179,7 +179,7 @@ Result<FixPlan> plan_fix(const std::vector<std::string>& paths, const ExplainOpt
 }
 
 void carry_out(FixPlan& plan) {
-    const auto results = remedy::apply(plan.changes);
+    const auto results = repair::apply(plan.changes);
     for (std::size_t i = 0; i < plan.changes.size(); ++i) {
         auto& step = plan.report.steps[i];
         const auto result = results ? (*results)[i] : results.error();
@@ -190,7 +190,7 @@ void carry_out(FixPlan& plan) {
                 step.outcome += ". Or use another cache: export CUDA_CACHE_PATH=/tmp/cuda-cache-$(id -u)";
             continue;
         }
-        step.state = *result == remedy::Applied::now ? RepairStep::State::made : RepairStep::State::already;
+        step.state = *result == repair::Applied::now ? RepairStep::State::made : RepairStep::State::already;
         look_again(step, plan.changes[i], layers_of(plan));
     }
 }

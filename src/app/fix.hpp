@@ -2,13 +2,13 @@
 
 #include "app/explain.hpp"
 #include "model/repairs.hpp"
-#include "remedy/repair/change.hpp"
+#include "repair/change.hpp"
 
 namespace cuwhy::app {
 
 struct FixPlan {
     FixReport report;
-    std::vector<remedy::Change> changes;  // one for each step
+    std::vector<repair::Change> changes;  // one for each step
     bool all_layers = false;
     bool bad_input = false;  // a file that the user named is unreadable or malformed
 };

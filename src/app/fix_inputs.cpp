@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "formats/prototxt/caffe.hpp"
-#include "host/path.hpp"
 #include "inspect/caffe_files.hpp"
 #include "inspect/files/files.hpp"
 #include "inspect/python/environment.hpp"
+#include "util/path.hpp"
 
 namespace cuwhy::app {
 namespace {
@@ -43,7 +43,7 @@ Result<FixInputs> sort_inputs(const std::vector<std::string>& paths, const host:
 
 void ModelFinder::add_given(const std::string& path) {
     const auto real = survey_.host.real_path(path).value_or("");
-    if (!survey_.host.is(path, host::Kind::folder)) return add(path, host::parent_path(real), true);
+    if (!survey_.host.is(path, host::Kind::folder)) return add(path, parent_path(real), true);
     for (const auto& file : inspect::caffe_files_in(survey_, path)) add(file, real, false);
 }
 
@@ -57,8 +57,8 @@ void ModelFinder::add_named_in(const Facts& log_facts) {
 void ModelFinder::add(const std::string& path, const std::string& allowed_folder, bool named_by_user) {
     const auto& host = survey_.host;
     const auto real = host.real_path(path).value_or(path);
-    const bool may_change = named_by_user || host::is_within(real, host.current_folder()) ||
-                            (!allowed_folder.empty() && host::is_within(real, allowed_folder));
+    const bool may_change = named_by_user || is_within(real, host.current_folder()) ||
+                            (!allowed_folder.empty() && is_within(real, allowed_folder));
     if (const auto seen = std::find(real_paths_.begin(), real_paths_.end(), real);
         seen != real_paths_.end()) {
         models_[seen - real_paths_.begin()].may_change |= may_change;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "advise/advise.hpp"
 #include "app/machine.hpp"
-#include "app/slurm/survey.hpp"
-#include "host/path.hpp"
-#include "remedy/advise.hpp"
+#include "slurm/survey.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -27,7 +27,7 @@ Result<std::vector<std::string>> list_snapshots(const std::vector<std::string>& 
         if (!entries) return entries.error();
         const auto before = files.size();
         for (const auto& entry : *entries) {
-            const auto file = host::join_path(path, entry.name);
+            const auto file = join_path(path, entry.name);
             if (!entry.name.starts_with('.') && host.is(file, host::Kind::file)) files.push_back(file);
         }
         if (files.size() == before) return Error{path + ": the folder holds no snapshots"};
@@ -70,14 +70,14 @@ Result<Nodes> ask_nodes(const FleetOptions& options, const host::Host& host) {
     const auto seconds = parse_integer(options.seconds).value_or(0);
     if (seconds < 1 || seconds > kLongestSurvey)
         return Error{"--timeout: '" + options.seconds + "' is not a number of seconds from 1 to 86400"};
-    SurveyRequest request{
+    slurm::SurveyRequest request{
         options.partition,
         options.node_list,
         options.srun_options,
         {options.program.empty() ? host::own_executable() : options.program, "inspect", "--json"},
         std::chrono::seconds(seconds)};
     if (!options.env.empty()) request.command.push_back("--env=" + options.env);
-    return survey_nodes(request, host);
+    return slurm::survey_nodes(request, host);
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ Result<Report> fleet(const FleetOptions& options, const host::Host& host) {
         return Error{"no node gave a snapshot; " + first.host + " is " + first.status + ": " + first.problem};
     }
     Report report = reason::compare_nodes(std::move(*nodes));
-    remedy::advise(report);
+    advise::add_advice(report);
     return report;
 }
 

@@ -15,17 +15,8 @@ namespace {
 
 constexpr std::chrono::seconds kXidsBeforeException{30};
 
-template <typename Predicate>
-Facts facts_where(const Facts& facts, Predicate wanted) {
-    Facts kept;
-    for (const auto& fact : facts) {
-        if (wanted(fact)) kept.add(fact);
-    }
-    return kept;
-}
-
 Facts without_memory_in_use(const Facts& facts) {
-    return facts_where(facts, [](const Fact& fact) {
+    return facts.where([](const Fact& fact) {
         return fact.name != "gpu.memory.used" && fact.name != "gpu.memory.free" &&
                !fact.name.starts_with("gpu.process");
     });
@@ -36,17 +27,21 @@ Facts imported_facts(const PythonProcess& process) {
     for (const auto& pair : process.facts) {
         const auto equals = pair.find('=');
         if (equals == std::string::npos) continue;
-        facts.add({pair.substr(0, equals), pair.substr(equals + 1), Origin::measured, {}, {"this process"}});
+        facts.add({FactName::read(pair.substr(0, equals)),
+                   pair.substr(equals + 1),
+                   Origin::measured,
+                   {},
+                   {"this process"}});
     }
     return facts;
 }
 
 // As after `pip install` in a running notebook. The files then say nothing about the process.
 std::string replaced_framework(const Facts& imported, const Facts& installed) {
-    for (const std::string framework : {"torch", "tensorflow", "jax"}) {
-        const auto name = framework + ".version";
-        const auto cuda = framework + ".cuda";
-        const auto differs = [&](const std::string& fact) {
+    for (const auto framework : std::initializer_list<ProgramId>{"torch", "tensorflow", "jax"}) {
+        const auto name = FactName::of_framework(framework, ".version");
+        const auto cuda = FactName::of_framework(framework, ".cuda");
+        const auto differs = [&](const FactName& fact) {
             return imported.has(fact) && installed.has(fact) &&
                    imported.version(fact) != installed.version(fact);
         };
@@ -62,7 +57,8 @@ std::string replaced_framework(const Facts& imported, const Facts& installed) {
 
 Result<Report> explain_in_python(ByteSource& traceback, const std::string& source,
                                  const PythonProcess& process, const ExplainOptions& options) {
-    if (const auto names = check_cause_names(options.tried); !names) return names.error();
+    const auto tried = causes_named(options.tried);
+    if (!tried) return tried.error();
     if (const auto given = describe_machine(options.machine); !given) return given.error();
     auto logs = read::read_log(traceback, source);
     if (!logs) return logs.error();
@@ -78,7 +74,7 @@ Result<Report> explain_in_python(ByteSource& traceback, const std::string& sourc
     const Facts imported = imported_facts(process);
     if (auto note = replaced_framework(imported, machine.facts); !note.empty()) {
         testimony.notes.push_back(std::move(note));
-        machine.facts = facts_where(machine.facts, inspect::is_about_hardware);
+        machine.facts = machine.facts.where(inspect::is_about_hardware);
     }
     // In a container the driver uses other ids, so this process's memory would pass for a stranger's.
     if (!seen.ids_are_the_kernels) machine.facts = without_memory_in_use(machine.facts);
@@ -87,8 +83,8 @@ Result<Report> explain_in_python(ByteSource& traceback, const std::string& sourc
     watch::tell_of_gpu_memory(seen, machine.facts, testimony);
     testimony.evidence.facts.add_all(imported);
     testimony.evidence.facts.add_all(
-        facts_where(machine.facts, [&](const Fact& fact) { return !imported.has(fact.name); }));
-    return diagnose_testimony(testimony, options.tried);
+        machine.facts.where([&](const Fact& fact) { return !imported.has(fact.name); }));
+    return diagnose_testimony(testimony, *tried);
 }
 
 Result<Report> check_in_python(const PythonProcess& process, MachineOptions options,

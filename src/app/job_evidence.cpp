@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "app/explain.hpp"
-#include "host/path.hpp"
 #include "inspect/inspect.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 #include "watch/witness/hang.hpp"
 #include "watch/witness/job_host.hpp"
@@ -21,7 +21,7 @@ namespace {
 // Links are not followed: a virtual environment's Python is one.
 std::string path_of_program(const host::Host& host, const std::string& program) {
     if (!contains(program, "/")) return host.which(program).value_or("");
-    return host::normal_path(host::join_path(host.current_folder(), program));
+    return normal_path(join_path(host.current_folder(), program));
 }
 
 std::string first_bytes(const host::Host& host, const std::string& path) {
@@ -51,12 +51,12 @@ std::string python_of_libraries(const std::set<std::string>& libraries) {
 
 // So that the active environment is the interpreter's, whatever the shell had activated.
 host::Variables activated(host::Variables variables, const std::string& python) {
-    const auto prefix = host::parent_path(host::parent_path(python));
+    const auto prefix = parent_path(parent_path(python));
     variables.erase("VIRTUAL_ENV");
     if (host::real().exists(prefix + "/pyvenv.cfg") || host::real().exists(prefix + "/conda-meta"))
         variables["VIRTUAL_ENV"] = prefix;
     variables.erase("CONDA_PREFIX");
-    variables["PATH"] = host::parent_path(python) + ":" + variables["PATH"];
+    variables["PATH"] = parent_path(python) + ":" + variables["PATH"];
     return variables;
 }
 
@@ -64,7 +64,7 @@ void add_program(const std::string& program, const host::Host& host, Snapshot& m
     const Snapshot own = describe_machine({}, {program}, host).value_or({});
     machine.files.insert(machine.files.end(), own.files.begin(), own.files.end());
     for (const Fact& fact : own.facts) {
-        if (!fact.subject.empty() || !machine.facts.has(fact.name, fact.value)) machine.facts.add(fact);
+        if (!fact.subject.empty() || !machine.facts.holds(fact.name, fact.value)) machine.facts.add(fact);
     }
 }
 
@@ -116,7 +116,7 @@ void add_running_job(const watch::Job& job, const watch::Observations& seen, con
     testimony.evidence.facts.add_all(machine_of_job(job, seen, testimony.evidence, options).facts);
 }
 
-Report diagnose_testimony(const watch::Testimony& testimony, const std::vector<std::string>& tried) {
+Report diagnose_testimony(const watch::Testimony& testimony, const std::vector<CauseId>& tried) {
     Report report = diagnose(testimony.evidence, tried);
     for (auto& diagnosis : report.diagnoses) {
         if (testimony.tentative) diagnosis.confidence = Confidence::possible;

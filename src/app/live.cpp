@@ -42,11 +42,11 @@ watch::LadderPlan ladder_for(const Snapshot& snapshot, watch::Duration limit) {
                            .cudnn = libraries_of(snapshot, {"libcublasLt.so", "libcublas.so", "libcudnn.so"}),
                            .python = std::string(snapshot.facts.value("python.executable")),
                            .limit = limit};
-    for (const std::string name : {"torch", "tensorflow", "jax"}) {
+    for (const auto name : std::initializer_list<ProgramId>{"torch", "tensorflow", "jax"}) {
         // A build for the CPU is a fault that the files show, or a choice.
-        const bool for_gpu =
-            snapshot.facts.has(name + ".version") && !snapshot.facts.has(name + ".cuda", "none");
-        if (for_gpu && !plan.python.empty()) plan.frameworks.push_back(name);
+        const bool for_gpu = snapshot.facts.has(FactName::of_framework(name, ".version")) &&
+                             snapshot.facts.value(FactName::of_framework(name, ".cuda")) != "none";
+        if (for_gpu && !plan.python.empty()) plan.frameworks.push_back(name.str());
     }
     return plan;
 }
@@ -56,21 +56,21 @@ bool uses_only_the_driver(const Rung& rung) {
 }
 
 // For what no library's message explains.
-std::pair<std::string, std::string> own_symptom(const Rung& rung) {
+Symptom own_symptom(const Rung& rung) {
     const std::string start = std::string(kLiveSource) + ": ";
     const bool hung = rung.state == RungState::hung;
     if (rung.cured_by_fresh_cache)
-        return {"live-jit-cache", rung.detail + ", but passes with an empty JIT cache"};
+        return {"live-jit-cache", {kLiveSource}, rung.detail + ", but passes with an empty JIT cache"};
     if (rung.name == "peer" && (hung || rung.state == RungState::wrong))
-        return {"live-peer-copy", start + "a copy between GPUs: " + rung.detail};
-    if (rung.state == RungState::wrong) return {"live-wrong-result", rung.detail};
-    if (rung.state == RungState::blind) return {"live-framework-blind", rung.detail};
+        return {"live-peer-copy", {kLiveSource}, start + "a copy between GPUs: " + rung.detail};
+    if (rung.state == RungState::wrong) return {"live-wrong-result", {kLiveSource}, rung.detail};
+    if (rung.state == RungState::blind) return {"live-framework-blind", {kLiveSource}, rung.detail};
     if (uses_only_the_driver(rung)) {
-        return hung ? std::pair("live-hang", start + "a hang: " + rung.detail)
-                    : std::pair("live-driver-broke", start + "the driver broke: " + rung.detail);
+        return hung ? Symptom{"live-hang", {kLiveSource}, start + "a hang: " + rung.detail}
+                    : Symptom{"live-driver-broke", {kLiveSource}, start + "the driver broke: " + rung.detail};
     }
-    return hung ? std::pair("live-library-hang", start + "a slow library: " + rung.detail)
-                : std::pair("live-library-broke", start + "a library broke: " + rung.detail);
+    return hung ? Symptom{"live-library-hang", {kLiveSource}, start + "a slow library: " + rung.detail}
+                : Symptom{"live-library-broke", {kLiveSource}, start + "a library broke: " + rung.detail};
 }
 
 Report diagnose_rung(const Rung& rung, const Facts& facts) {
@@ -87,9 +87,9 @@ Report diagnose_rung(const Rung& rung, const Facts& facts) {
     }
     Report report = diagnose_testimony(testimony);
     if (report.verdict == Verdict::diagnosed) return report;
-    auto [signature, text] = own_symptom(rung);
-    if (!testimony.evidence.symptoms.empty()) text += ": " + testimony.evidence.symptoms.back().text;
-    testimony.evidence.symptoms = {{.signature = signature, .place = {kLiveSource}, .text = text}};
+    Symptom symptom = own_symptom(rung);
+    if (!testimony.evidence.symptoms.empty()) symptom.text += ": " + testimony.evidence.symptoms.back().text;
+    testimony.evidence.symptoms = {std::move(symptom)};
     return diagnose_testimony(testimony);
 }
 
@@ -111,12 +111,12 @@ void record(const std::vector<Rung>& rungs, Report& report) {
     std::vector<std::string> skipped;
     for (const auto& rung : rungs) {
         for (const auto& [name, value] : rung.facts) {
-            if (!report.facts.has(name, value))
-                report.facts.add({name, value, Origin::measured, {}, {kLiveSource}});
+            if (!report.facts.holds(FactName::read(name), value))
+                report.facts.add({FactName::read(name), value, Origin::measured, {}, {kLiveSource}});
         }
         if (rung.broke()) continue;
         const bool ran = rung.state == RungState::passed;
-        report.facts.add({ran ? "live.passed" : "live.skipped",
+        report.facts.add({ran ? FactName("live.passed") : "live.skipped",
                           rung.name,
                           Origin::measured,
                           {},
@@ -138,7 +138,7 @@ void add_fault(Report live, Report& report) {
     }
     Diagnosis leader = live.diagnoses.front();
     std::vector<std::string> rivals;
-    for (std::size_t i = 1; i < live.diagnoses.size(); ++i) rivals.push_back(live.diagnoses[i].cause);
+    for (std::size_t i = 1; i < live.diagnoses.size(); ++i) rivals.push_back(live.diagnoses[i].cause.str());
     const auto foreseen = std::find_if(report.diagnoses.begin(), report.diagnoses.end(),
                                        [&](const Diagnosis& fault) { return fault.cause == leader.cause; });
     if (foreseen != report.diagnoses.end()) {
@@ -153,7 +153,7 @@ void add_fault(Report live, Report& report) {
 
 // The files can suggest that there is no usable GPU where the driver shows one, as on unusual platforms.
 void drop_refuted_faults(Report& report) {
-    if (!report.facts.has("live.passed", "kernel")) return;
+    if (!report.facts.holds("live.passed=kernel")) return;
     std::erase_if(report.diagnoses, [&](const Diagnosis& fault) {
         const bool refuted = fault.cause == "no-gpu" || fault.cause == "driver-missing" ||
                              fault.cause == "gpu-not-exposed" || fault.cause == "device-permission";

@@ -1,9 +1,9 @@
 #include "app/node_health.hpp"
 
+#include "advise/advise.hpp"
 #include "inspect/inspect.hpp"
 #include "inspect/snapshot_json.hpp"
 #include "reason/fleet/health.hpp"
-#include "remedy/advise.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -54,7 +54,7 @@ Result<Report> check_node(const std::string& snapshot, const std::string& expect
                            parse_integer(machine->facts.value("pci.gpus")).value_or(2) > 1;
     Report report = reason::check_health(machine->facts, {expected, may_sleep});
     report.warnings = machine->warnings;
-    remedy::advise(report);
+    advise::add_advice(report);
     return report;
 }
 
@@ -62,7 +62,8 @@ std::string health_line(const Report& report) {
     if (report.diagnoses.empty()) return report.notes.empty() ? "ok" : "ok; " + report.notes.front();
     const Diagnosis& fault = report.diagnoses.front();
     const auto more = report.diagnoses.size() - 1;
-    return fault.cause + ": " + fault.summary + (more > 0 ? " (and " + std::to_string(more) + " more)" : "");
+    return fault.cause.str() + ": " + fault.summary +
+           (more > 0 ? " (and " + std::to_string(more) + " more)" : "");
 }
 
 }  // namespace cuwhy::app

@@ -1,6 +1,6 @@
 #include "app/undo.hpp"
 
-#include "remedy/repair/journal.hpp"
+#include "repair/journal.hpp"
 
 namespace cuwhy::app {
 
@@ -8,11 +8,11 @@ Result<std::vector<std::string>> undo(bool only_forget) {
     using Lines = std::vector<std::string>;
     const Lines nothing{"nothing to undo"};
     if (only_forget) {
-        const auto kept = remedy::forget_last();
+        const auto kept = repair::forget_last();
         if (!kept) return kept.error();
         return kept->empty() ? nothing : Lines{"the last fix stays as it is; its record is now " + *kept};
     }
-    const auto undone = remedy::undo_last();
+    const auto undone = repair::undo_last();
     if (!undone) return undone.error();
     if (!undone->found) return nothing;
     if (undone->restored.empty())

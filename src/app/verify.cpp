@@ -19,7 +19,7 @@ using watch::Experiment;
 std::vector<Diagnosis> candidates_in_depth(Report report, const watch::Testimony& testimony) {
     constexpr int kRounds = 3;
     std::vector<Diagnosis> candidates;
-    std::vector<std::string> listed;
+    std::vector<CauseId> listed;
     for (int round = 0; round < kRounds && !report.diagnoses.empty(); ++round) {
         for (auto& diagnosis : report.diagnoses) {
             if (diagnosis.failure) continue;
@@ -98,7 +98,8 @@ public:
     void perform(const Attempt& first, const std::vector<Experiment>& experiments) {
         const auto control = rerun_watched(plan_.job, plan_);
         const bool reproduced = control && watch::same_failure(first, *control);
-        record({"", "unchanged",
+        record({{},
+                "unchanged",
                 reproduced ? "reproduced: the same failure"
                 : control  ? "not reproduced: " + watch::describe_end(*control)
                            : "unclear: " + control.error().message});
@@ -111,7 +112,7 @@ public:
     }
 
     Report conclude(Report report, const watch::Testimony& testimony) const {
-        std::vector<std::string> tried;
+        std::vector<CauseId> tried;
         tried.reserve(disproved_.size());
         for (const auto& entry : disproved_) tried.push_back(entry.cause);
         if (!tried.empty()) report = diagnose_testimony(testimony, tried);

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "advise/next_check.hpp"
 #include "answers/gather.hpp"
-#include "answers/online/search.hpp"
 #include "app/log_text.hpp"
 #include "host/memory_host.hpp"
-#include "remedy/next_check.hpp"
+#include "online/search.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -33,7 +33,7 @@ Answers find_answers(Report report, bool online, const host::Host& host) {
 render::View view_of(Answers answers, std::string_view typed, const host::Host& host) {
     LogTextReader reader(answers.report);
     for (const auto& source : reader.quoted_sources()) {
-        if (source == kStandardInput) {
+        if (source == inputs::kStandardInput) {
             MemorySource input(typed);
             reader.read(input, source);
         } else if (host.is(source, host::Kind::file)) {  // a pipe cannot be read again
@@ -53,7 +53,7 @@ Result<render::View> view_uploads(const std::vector<Upload>& uploads, const Expl
     }
     auto report = explain(names, options, {}, folder);
     if (!report) return report.error();
-    report->next_check = remedy::choose_next_check(*report, /*has_cuwhy=*/false);
+    report->next_check = advise::choose_next_check(*report, /*has_cuwhy=*/false);
 
     LogTextReader reader(*report);
     for (std::size_t i = 0; i < uploads.size(); ++i) {

@@ -7,8 +7,8 @@
 
 namespace cuwhy::app {
 
-// For tools/fit.py and the tests. A line for each file, with four tab-separated fields: its path, the
+// For the tests. A line for each file, with four tab-separated fields: its path, the
 // signatures that it matches, the one that leads, and `cause=share` for every candidate.
-Result<std::string> weigh(const std::vector<std::string>& paths, bool fitted);
+Result<std::string> weigh(const std::vector<std::string>& paths);
 
 }  // namespace cuwhy::app

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "app/slurm/explain_job.hpp"
+#include "app/slurm_job.hpp"
 #include "cli/commands.hpp"
 #include "cli/explain_options.hpp"
 #include "cli/output.hpp"

@@ -15,9 +15,9 @@ Command weigh_command() {
     const auto arguments = std::make_shared<Arguments>();
     return {.name = "dump-weights",
             .options = {{"PATH", "", "Cases", &arguments->paths},
-                        {"--unfitted", "", "Leave out the fitted priors", &arguments->unfitted}},
+                        {"--unfitted", "", "Has no effect", &arguments->unfitted}},
             .run = [arguments] {
-                const auto table = app::weigh(arguments->paths, !arguments->unfitted);
+                const auto table = app::weigh(arguments->paths);
                 return table ? print(*table) : print_error(table.error());
             }};
 }

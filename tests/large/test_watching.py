@@ -76,6 +76,6 @@ def test_a_segfault_under_pytorch(cuwhy, tmp_path):
 )
 def test_the_framework_rung_passes_on_the_cpu(tmp_path, name, framework):
     (tmp_path / "typing.py").write_text("raise SystemExit('the current folder was searched')")
-    probe = python_of(name, (ROOT / "src/watch/live/framework_probe.py").read_text())
+    probe = python_of(name, (ROOT / "src/sys/watch/live/framework_probe.py").read_text())
     done = subprocess.run([*probe, framework, "cpu"], cwd=tmp_path, capture_output=True, text=True)
     assert "cuwhy-rung: passed" in done.stdout, done.stderr

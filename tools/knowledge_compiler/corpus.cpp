@@ -12,6 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kSharedFields = "every_signature";
+
 std::vector<fs::path> files_in(const fs::path& folder, std::string_view extension) {
     std::vector<fs::path> paths;
     std::error_code absent;
@@ -47,7 +49,8 @@ void reject_unknown_sections(const Value& file, std::string_view folder) {
                 return other.key == section.key &&
                        std::count(other.folders.begin(), other.folders.end(), folder) > 0;
             });
-        if (!known) throw DataError(section.where, "unknown section '" + section.key + "'");
+        if (!known && section.key != kSharedFields)
+            throw DataError(section.where, "unknown section '" + section.key + "'");
     }
 }
 
@@ -59,7 +62,25 @@ void expand_fragments(Value& value, const Value& fragments) {
     if (contains(value.text, "{{")) throw DataError(value.where, "fragments.toml has no such fragment");
 }
 
+void add_shared_fields(const Value& shared, Value& record) {
+    for (const auto& field : shared.items) {
+        if (!record[field.key].present()) record.items.push_back(field);
+    }
+}
+
 }  // namespace
+
+std::vector<std::string> Corpus::column(std::string_view table_name, std::string_view column_name) const {
+    for (const auto& table : tables) {
+        const auto column = std::find(table.header.begin(), table.header.end(), column_name);
+        if (table.name != table_name || column == table.header.end()) continue;
+        std::vector<std::string> cells;
+        cells.reserve(table.rows.size());
+        for (const auto& row : table.rows) cells.push_back(row[column - table.header.begin()]);
+        return cells;
+    }
+    throw DataError(std::string(table_name) + ".tsv", "there is no column " + std::string(column_name));
+}
 
 Corpus load_corpus(const std::string& root) {
     Corpus corpus;
@@ -75,7 +96,11 @@ Corpus load_corpus(const std::string& root) {
                     continue;
                 }
                 reject_unknown_sections(file, folder);
-                for (const auto& value : file[collection.key].items) items.push_back({path.stem(), value});
+                for (const auto& value : file[collection.key].items) {
+                    items.push_back({path.stem(), value});
+                    if (collection.key == "signature")
+                        add_shared_fields(file[kSharedFields], items.back().value);
+                }
             }
         }
     }

@@ -23,6 +23,8 @@ struct Table {
 struct Corpus {
     std::map<std::string, std::vector<Item>, std::less<>> items;  // by Collection::function
     std::vector<Table> tables;
+
+    std::vector<std::string> column(std::string_view table_name, std::string_view column_name) const;
 };
 
 Corpus load_corpus(const std::string& root);

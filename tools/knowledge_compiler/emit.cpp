@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "names.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::compiler {
@@ -63,18 +64,33 @@ private:
         return string_literal(expect(value, Value::Type::text, "text").text);
     }
 
-    std::string texts(const Value& list) {
+    static std::string id(const Value& value) {
+        return '"' + expect(value, Value::Type::text, "a name").text + '"';
+    }
+
+    static std::string predicate(const Value& value) {
+        const auto [kind, name, wanted] = parse_predicate(expect(value, Value::Type::text, "text").text);
+        if (kind == "stage") return "{.kind = Predicate::Kind::stage, .stage = Stage::" + name + "}";
+        return fmt::format("{{Predicate::Kind::{}, {}, {}}}", kind, string_literal(name),
+                           string_literal(wanted));
+    }
+
+    std::string list_of(std::string_view type, const Value& list, std::string (*element)(const Value&)) {
         std::vector<std::string> elements;
         for (const auto& item : expect(list, Value::Type::list, "a list").items)
-            elements.push_back(text(item));
-        return array("std::string_view", elements);
+            elements.push_back(element(item));
+        return array(type, elements);
     }
+
+    std::string texts(const Value& list) { return list_of("std::string_view", list, text); }
+    std::string predicates(const Value& list) { return list_of("Predicate", list, predicate); }
 
     std::string pairs(const Value& table, bool numeric) {
         std::vector<std::string> elements;
         for (const auto& item : expect(table, Value::Type::table, "a table").items) {
             const auto value = numeric ? expect(item, Value::Type::number, "a number").text : text(item);
-            elements.push_back(fmt::format("{{{}, {}}}", string_literal(item.key), value));
+            elements.push_back(
+                fmt::format("{{{}, {}}}", numeric ? '"' + item.key + '"' : string_literal(item.key), value));
         }
         return array(numeric ? "Weight" : "Entry", elements);
     }
@@ -83,7 +99,11 @@ private:
         const Value& value = table[field.key];
         switch (field.kind) {
             case Kind::file_name:
-                return string_literal(file_name);
+                return '"' + file_name + '"';
+            case Kind::id:
+                return id(value);
+            case Kind::ids:
+                return list_of(field.detail, value, id);
             case Kind::texts:
                 return texts(value);
             case Kind::flag:
@@ -95,7 +115,9 @@ private:
                 return pairs(value, field.kind == Kind::weights);
             case Kind::condition:
                 reject_unknown_keys(value, {"all", "any", "not"});
-                return "{" + join({texts(value["all"]), texts(value["any"]), texts(value["not"])}, ", ") +
+                return "{" +
+                       join({predicates(value["all"]), predicates(value["any"]), predicates(value["not"])},
+                            ", ") +
                        "}";
             case Kind::trigger:
                 return "{" +
@@ -150,8 +172,10 @@ std::string emit_table(const Table& table) {
     for (const auto& row : table.rows) {
         std::vector<std::string> cells;
         for (std::size_t i = 0; i < row.size(); ++i) {
-            if (table.header[i] != "source")
-                cells.push_back("." + table.header[i] + " = {" + string_literal(row[i]) + "}");
+            const auto& column = table.header[i];
+            if (column == "source") continue;
+            cells.push_back("." + column + " = " +
+                            (column == "type" ? "FactType::" + row[i] : "{" + string_literal(row[i]) + "}"));
         }
         rows.push_back("{" + join(cells, ", ") + "}");
     }

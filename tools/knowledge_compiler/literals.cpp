@@ -48,6 +48,7 @@ private:
 std::string emit_literal_databases(const Corpus& corpus) {
     LiteralSet all;
     LiteralSet rare;
+    LiteralSet progress;
     unsigned id = 0;
     for (const std::string collection : {"signatures", "extractors", "cue_rules"}) {
         for (const auto& item : corpus.items.at(collection)) {
@@ -56,12 +57,16 @@ std::string emit_literal_databases(const Corpus& corpus) {
             for (const auto& literal : item.value["text"].items) {
                 all.add(literal.text, id);
                 if (is_rare) rare.add(literal.text, id);
+                if (item.value["name"].text == "progress") progress.add(literal.text, id);
             }
             ++id;
         }
     }
-    return "std::string_view all_literals() { return " + all.serialise(HS_FLAG_CASELESS) + "; }\n" +
-           "std::string_view rare_literals() { return " + rare.serialise(HS_FLAG_CASELESS) + "; }\n";
+    const auto define = [](const std::string& name, const LiteralSet& set) {
+        return "std::string_view " + name + "_literals() { return " + set.serialise(HS_FLAG_CASELESS) +
+               "; }\n";
+    };
+    return define("all", all) + define("rare", rare) + define("progress", progress);
 }
 
 }  // namespace cuwhy::compiler

@@ -4,7 +4,7 @@
 
 namespace cuwhy::compiler {
 
-// The definitions of all_literals() and rare_literals().
+// The definitions for src/sys/scanner/databases.hpp.
 std::string emit_literal_databases(const Corpus& corpus);
 
 }  // namespace cuwhy::compiler

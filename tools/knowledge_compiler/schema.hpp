@@ -3,12 +3,15 @@
 #include <string_view>
 #include <vector>
 
-// The shape of the knowledge files. Each Record lists its fields in the order of its struct in src/knowledge.
+// The shape of the knowledge files. Each Record lists its fields in the order of its struct in
+// src/core/knowledge.
 namespace cuwhy::compiler {
 
 enum class Kind {
     text,
     texts,
+    id,   // a name that the C++ type of the member checks
+    ids,  // a list of the type in `detail`
     flag,
     choice,     // an enumerator of the C++ type in `detail`
     weights,    // cause = number

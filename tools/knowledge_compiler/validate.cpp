@@ -1,8 +1,8 @@
 #include "validate.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "names.hpp"
 #include "util/pattern.hpp"
 #include "util/template.hpp"
 #include "util/text.hpp"
@@ -12,28 +12,10 @@ namespace {
 
 class Validator {
 public:
-    explicit Validator(const Corpus& corpus) : corpus_(corpus) {
-        for (const auto& item : items("causes")) names_.insert("cause:" + item.file_name);
-        for (const auto& item : items("signatures")) {
-            declare("saw:", item.value["id"]);
-            names_.insert("is:" + item.value["id"].text);
-            names_.insert("library:" + item.file_name);
-        }
-        for (const auto& item : items("stages")) declare("stage:", item.value["name"]);
-        for (const auto& item : items("clues")) declare("clue:", item.value["id"]);
-        for (const auto& item : items("cue_rules")) {
-            names_.insert("cue:" + item.value["name"].text);
-            names_.insert("at:" + item.value["name"].text);
-        }
-        for (const auto& table : corpus.tables) {
-            for (const auto& row : table.rows) {
-                if (table.name == "facts") names_.insert("fact:" + row[0]);
-                if (table.name == "status-codes") names_.insert("status:" + row[2]);
-            }
-        }
-    }
+    explicit Validator(const Corpus& corpus) : corpus_(corpus), names_(declared_names(corpus)) {}
 
     std::vector<std::string> run() {
+        for (const auto* collection : {"signatures", "clues", "remedies"}) check_unique_ids(collection);
         for (const auto& item : items("signatures")) check_signature(item.value);
         for (const auto& item : items("extractors")) check_extractor(item.value);
         for (const auto& item : items("cue_rules")) check_trigger(item.value);
@@ -42,11 +24,7 @@ public:
             check_weights(item.value["weights"]);
             check_condition(item.value["when"]);
         }
-        for (const auto& item : items("causes")) {
-            for (const auto& section : item.value.items) {
-                for (const auto& record : section.items) check_condition(record["when"]);
-            }
-        }
+        for (const auto& item : items("causes")) check_cause(item.value);
         for (const auto& item : items("remedies")) check_remedy(item.value);
         for (const auto& item : items("threads")) check_thread(item);
         return mistakes_;
@@ -59,26 +37,53 @@ private:
         if (!right) mistakes_.push_back(value.where + ": " + complaint);
     }
 
-    void declare(const std::string& kind, const Value& name) {
-        require(names_.insert(kind + name.text).second, name, "'" + name.text + "' is defined twice");
+    void check_unique_ids(const char* collection) {
+        NameSet seen;
+        for (const auto& item : items(collection)) {
+            const Value& id = item.value["id"];
+            require(seen.insert(id.text).second, id, "'" + id.text + "' is defined twice");
+        }
     }
 
-    // facts.tsv writes a family of names as package.NAME.
-    void refer(const Value& value, const std::string& name) {
+    void refer(const Value& value, const std::string& kind, const std::string& name) {
+        require(names_.at(kind).contains(name), value, "'" + name + "' is none of the " + kind);
+    }
+
+    // facts.tsv writes a family as package.NAME, and lists each member of check.NAME.
+    void refer_to_fact(const Value& where, const std::string& name, const std::string& value = {}) {
         const auto family = name.substr(0, name.find('.')) + ".NAME";
-        require(names_.contains(name) || names_.contains(family), value, "there is no " + name);
+        if (family == "check.NAME" || !names_.at("facts").contains(family)) refer(where, "facts", name);
+        if (!value.empty() && !contains(value, "{") && names_.at("values").contains(name + "="))
+            refer(where, "values", name + "=" + value);
     }
 
     void check_weights(const Value& weights) {
-        for (const auto& weight : weights.items) refer(weight, "cause:" + weight.key);
+        for (const auto& weight : weights.items) refer(weight, "causes", weight.key);
     }
 
-    // A predicate without a colon is a finding of src/reason, whose tests check the name.
-    void check_condition(const Value& condition) {
+    void check_condition(const Value& condition, bool only_facts = false) {
+        static const std::map<std::string, std::string> kNamed{
+            {"at", "cues"},       {"by", "programs"},   {"cue", "cues"},       {"finding", "findings"},
+            {"firm", "findings"}, {"is", "signatures"}, {"saw", "signatures"}, {"stage", "stages"}};
         for (const auto& list : condition.items) {
             for (const auto& predicate : list.items) {
-                if (contains(predicate.text, ":") && !predicate.text.starts_with("firm:"))
-                    refer(predicate, predicate.text.substr(0, predicate.text.find('=')));
+                const auto [kind, name, value] = parse_predicate(predicate.text);
+                if (kind == "fact") {
+                    refer_to_fact(predicate, name, value);
+                } else if (kNamed.contains(kind) && !only_facts) {
+                    refer(predicate, kNamed.at(kind), name);
+                } else {
+                    require(false, predicate, "'" + predicate.text + "' is no predicate that can stand here");
+                }
+            }
+        }
+    }
+
+    void check_cause(const Value& cause) {
+        for (const auto& section : cause.items) {
+            for (const auto& record : section.items) {
+                check_condition(record["when"], /*only_facts=*/true);
+                if (record["supplies"].present()) refer_to_fact(record["supplies"], record["supplies"].text);
             }
         }
     }
@@ -107,9 +112,10 @@ private:
     void check_signature(const Value& rule) {
         check_trigger(rule);
         check_weights(rule["causes"]);
-        for (const auto& status : rule["statuses"].items) refer(status, "status:" + status.text);
+        for (const auto& status : rule["statuses"].items) refer(status, "statuses", status.text);
+        if (rule["printed_by"].present()) refer(rule["printed_by"], "programs", rule["printed_by"].text);
         if (rule["role"].text == "noise") return;
-        refer(rule, "stage:" + rule["stage"].text);
+        refer(rule, "stages", rule["stage"].text);
         require(rule["says"].present(), rule, "'says' is missing");
     }
 
@@ -120,16 +126,15 @@ private:
             return pattern.has_group(name) ? std::optional<std::string>("") : std::nullopt;
         };
         for (const auto& fact : rule["facts"].items) {
-            refer(fact, "fact:" + fact.key);
+            refer_to_fact(fact, fact.key, fact.text);
             require(fill_template(fact.key + fact.text, group).has_value(), fact,
                     "it names a group that the pattern lacks");
         }
     }
 
     void check_remedy(const Value& remedy) {
-        declare("remedy:", remedy["id"]);
         for (const auto* list : {"cures", "hides"}) {
-            for (const auto& cause : remedy[list].items) refer(cause, "cause:" + cause.text);
+            for (const auto& cause : remedy[list].items) refer(cause, "causes", cause.text);
         }
         const Pattern pattern(remedy["pattern"].text, Pattern::Case::any);
         require(pattern.error().empty(), remedy, "bad pattern: " + pattern.error());
@@ -140,14 +145,14 @@ private:
     }
 
     void check_thread(const Item& thread) {
-        refer(thread.value, "cause:" + thread.file_name);
+        refer(thread.value, "causes", thread.file_name);
         require(thread.value["url"].text.starts_with("https://"), thread.value, "'url' must be https");
-        for (const auto& fact : thread.value["facts"].items) refer(fact, "fact:" + fact.key);
-        for (const auto& remedy : thread.value["remedies"].items) refer(remedy, "remedy:" + remedy.text);
+        for (const auto& fact : thread.value["facts"].items) refer_to_fact(fact, fact.key);
+        for (const auto& remedy : thread.value["remedies"].items) refer(remedy, "remedies", remedy.text);
     }
 
     const Corpus& corpus_;
-    std::set<std::string> names_;
+    Names names_;
     std::vector<std::string> mistakes_;
 };
 

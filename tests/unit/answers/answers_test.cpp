@@ -2,10 +2,10 @@
 #include <rapidcheck.h>
 
 #include "answers/gather.hpp"
-#include "answers/online/dates.hpp"
 #include "answers/query.hpp"
 #include "answers/remedies.hpp"
 #include "knowledge/rules.hpp"
+#include "online/dates.hpp"
 #include "util/text.hpp"
 #include "util/url.hpp"
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "advise/advise.hpp"
 #include "compat/builds.hpp"
 #include "reason/infer.hpp"
 #include "reason/judges/judges.hpp"
-#include "remedy/advise.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy {
@@ -69,7 +69,7 @@ public:
         Facts facts = station.hardware();
         facts.add({"python.version", station.python});
         facts.add({station.framework + ".version", station.release});
-        const auto fixes = remedy::fixes_for(*knowledge::find_cause("gpu-too-new"), facts);
+        const auto fixes = advise::fixes_for(*knowledge::find_cause("gpu-too-new"), facts);
         if (fixes.front().install.empty() && !fixes.front().title.starts_with("no "))
             return "no answer: " + fixes.front().title;
         for (const auto& fix : fixes) {

@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "host/memory_host.hpp"
-#include "host/path.hpp"
 #include "host/rooted_host.hpp"
+#include "util/path.hpp"
 
 namespace cuwhy::host {
 namespace {

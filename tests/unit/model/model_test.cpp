@@ -27,7 +27,7 @@ TEST(Facts, TheMostTrustedComesFirst) {
                        {"driver.version", "535", Origin::printed},
                        {"driver.version", "550", Origin::printed}});
     EXPECT_EQ(facts.value("driver.version"), "535");
-    EXPECT_TRUE(facts.has("driver.version", "470"));
+    EXPECT_TRUE(facts.holds("driver.version=470"));
     EXPECT_EQ(facts.value("gpu.name"), "");
 }
 

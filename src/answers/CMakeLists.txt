@@ -1,1 +1,0 @@
-cuwhy_component(answers USES formats host knowledge LINKS dep::json Threads::Threads)

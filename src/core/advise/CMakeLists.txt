@@ -1,0 +1,1 @@
+cuwhy_component(advise USES knowledge compat)

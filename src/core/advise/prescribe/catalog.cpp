@@ -1,0 +1,178 @@
+#include "advise/prescribe/catalog.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "compat/builds.hpp"
+#include "compat/cuda.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::advise {
+namespace {
+
+constexpr std::array<std::string_view, 3> kFrameworkNames{"torch", "tensorflow", "jax"};
+
+Version version_in(std::string_view text) {
+    const auto digit = text.find_first_of("0123456789");
+    return digit == std::string_view::npos ? Version{}
+                                           : Version::parse(text.substr(digit)).value_or(Version{});
+}
+
+// "2.7,3.5-3.8" or ">=3.10". An open range is taken to cover the three releases that were current.
+std::vector<Version> pythons_in(std::string_view list) {
+    std::vector<Version> pythons;
+    for (const auto range : words(list, ",")) {
+        const auto first = version_in(range);
+        const auto last = version_in(range.substr(range.find('-') + 1));
+        const int last_minor = range.starts_with(">=") ? first.part(1) + 2 : last.part(1);
+        for (int minor = first.part(1); minor <= last_minor; ++minor)
+            pythons.push_back({first.part(0), minor});
+    }
+    return pythons;
+}
+
+template <typename Row>
+Build build_from(Framework framework, const Row& row) {
+    return {framework,
+            version_in(row.version.text()),
+            version_in(row.cuda.text()),
+            version_in(row.cudnn.text()),
+            compat::kernels_of(row),
+            pythons_in(row.python.text())};
+}
+
+std::vector<Build> torch_catalog() {
+    std::vector<Build> builds;
+    for (const auto& row : knowledge::torch_builds_table()) {
+        auto build = build_from(Framework::torch, row);
+        build.flavour = row.tag.text();
+        build.is_default = row.pip_default.text() == "yes";
+        build.on_windows = build.version < Version{1, 10} || build.cuda >= Version{11, 3};
+        // Those that are on no index or a separate one, are doubtful, or were withdrawn for lost kernels.
+        const bool unobtainable = build.version < Version{0, 4} || build.version == Version{1, 8, 2} ||
+                                  (build.flavour == "cu129" && build.version >= Version{2, 9});
+        const bool broken = build.version == Version{1, 8, 0} && build.cuda < Version{11};
+        if (!unobtainable && !broken) builds.push_back(build);
+    }
+    return builds;
+}
+
+std::vector<Build> tensorflow_catalog() {
+    std::vector<Build> builds;
+    for (const auto& row : knowledge::tensorflow_builds_table()) {
+        auto build = build_from(Framework::tensorflow, row);
+        build.version = build.version.first(2);
+        // 2.14's extra pins a TensorRT that does not resolve.
+        build.flavour = build.version == Version{2, 14} ? "tensorflow" : row.gpu_package.text();
+        build.on_windows = row.native_windows_gpu.text() == "yes";
+        if (!build.kernels.empty()) builds.push_back(build);
+    }
+    return builds;
+}
+
+std::vector<Build> jax_catalog() {
+    std::map<int, Version> last_of_major;
+    for (const auto& release : knowledge::cuda_releases_table()) {
+        const auto cuda = version_in(release.cuda.text());
+        last_of_major[cuda.part(0)] = cuda;
+    }
+    std::vector<Build> builds;
+    for (const auto& row : knowledge::jax_builds_table()) {
+        auto build = build_from(Framework::jax, row);
+        build.cuda = last_of_major[build.cuda.part(0)];
+        // 0.4.25 is the last for CUDA 11, and from 0.4.26 PyPI has all that CUDA 12 needs. 0.4.32 was yanked.
+        const bool obtainable = build.cuda.part(0) == 11 ? build.version == Version{0, 4, 25}
+                                                         : build.version >= Version{0, 4, 26};
+        if (obtainable && build.version != Version{0, 4, 32} && !build.kernels.empty())
+            builds.push_back(build);
+    }
+    return builds;
+}
+
+std::vector<Build> with_gpu_ranges(std::vector<Build> builds) {
+    const auto gpu_in = [](knowledge::Cell cell) {
+        return ComputeCapability::parse(cell.text()).value_or(ComputeCapability{});
+    };
+    // The tables are searched once for each version, not for each build: a paste should not wait.
+    std::map<Version, const knowledge::CudaReleasesRow*> cudas;
+    std::map<Version, const knowledge::CudnnReleasesRow*> cudnns;
+    for (auto& build : builds) {
+        if (!cudas.contains(build.cuda)) cudas[build.cuda] = compat::cuda_release(build.cuda);
+        if (const auto* cuda = cudas[build.cuda]) {
+            build.oldest_gpu = gpu_in(cuda->min_sm);
+            build.newest_gpu = gpu_in(cuda->max_sm);
+        }
+        // TensorFlow's and JAX's cuDNN is only a floor, which the command pins where it matters.
+        if (build.framework != Framework::torch) continue;
+        if (!cudnns.contains(build.cudnn)) cudnns[build.cudnn] = compat::cudnn_release(build.cudnn);
+        if (const auto* cudnn = cudnns[build.cudnn])
+            build.oldest_gpu = std::max(build.oldest_gpu, gpu_in(cudnn->min_sm));
+    }
+    return builds;
+}
+
+std::optional<Framework> framework_named(std::string_view name) {
+    const auto found = std::find(kFrameworkNames.begin(), kFrameworkNames.end(), name);
+    if (found == kFrameworkNames.end()) return std::nullopt;
+    return static_cast<Framework>(found - kFrameworkNames.begin());
+}
+
+std::optional<Framework> framework_at_fault(const Facts& facts) {
+    for (const Fact* fact : facts.all("framework")) {
+        const bool merely_installed = fact->origin == Origin::measured || !fact->from.empty();
+        if (!merely_installed) return framework_named(fact->value);
+    }
+    // An environment may hold several; a fault's own facts come first.
+    for (const auto& fact : facts) {
+        const std::string_view name = fact.name;
+        if (const auto framework = framework_named(name.substr(0, name.find('.')))) return framework;
+    }
+    return framework_named(facts.value("framework"));
+}
+
+}  // namespace
+
+std::string label_of(Framework framework) {
+    return std::array{"PyTorch", "TensorFlow", "JAX"}.at(static_cast<std::size_t>(framework));
+}
+
+std::string Build::cuda_name() const {
+    return cuda.first(framework == Framework::jax && cuda.part(0) > 11 ? 1 : 2).str();
+}
+
+std::string Build::label() const {
+    return label_of(framework) + " " + version.str() + " with CUDA " + cuda_name();
+}
+
+const std::vector<Build>& catalog(Framework framework) {
+    static const std::array all{with_gpu_ranges(torch_catalog()), with_gpu_ranges(tensorflow_catalog()),
+                                with_gpu_ranges(jax_catalog())};
+    return all.at(static_cast<std::size_t>(framework));
+}
+
+std::optional<Installed> installed_framework(const Facts& facts) {
+    const auto framework = framework_at_fault(facts);
+    if (!framework) return std::nullopt;
+    const std::string name(kFrameworkNames.at(static_cast<std::size_t>(*framework)));
+    Installed installed{*framework, facts.version(FactName::read(name + ".version")),
+                        facts.version(FactName::read(name + ".cuda"))};
+    if (const auto pin = version_in(facts.value(FactName::of("pin.", name)));
+        !installed.version && pin.size() > 0) {
+        installed.version = pin;
+    }
+    if (installed.version && *framework == Framework::tensorflow)
+        installed.version = installed.version->first(2);
+    installed.cuda_is_known = installed.cuda && facts.best(FactName::read(name + ".cuda"))->firm();
+    const auto python = facts.version("python.version");
+    const auto cuda = installed.cuda ? installed.cuda : facts.version("runtime.version");
+    for (const auto& build : catalog(*framework)) {
+        const bool has_python =
+            !python || std::count(build.pythons.begin(), build.pythons.end(), python->first(2)) > 0;
+        if (has_python && (!cuda || build.cuda.within(cuda->first(2))))
+            installed.latest_possible = build.version;
+    }
+    return installed;
+}
+
+}  // namespace cuwhy::advise

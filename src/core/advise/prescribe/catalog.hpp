@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compat/kernels.hpp"
+#include "model/fact.hpp"
+
+// The official builds of the three frameworks, in one shape.
+namespace cuwhy::advise {
+
+enum class Framework { torch, tensorflow, jax };
+
+// "PyTorch".
+std::string label_of(Framework framework);
+
+struct Build {
+    Framework framework = Framework::torch;
+    Version version;
+    Version cuda;  // for JAX, whose libraries float, the last of its major version
+    Version cudnn;
+    compat::KernelSet kernels;
+    std::vector<Version> pythons;  // ascending
+    std::string_view flavour;      // PyTorch's tag, or TensorFlow's package
+    bool is_default = false;       // what a plain `pip install` brings on Linux
+    bool on_windows = false;
+    ComputeCapability oldest_gpu;  // that its CUDA and cuDNN know
+    ComputeCapability newest_gpu;
+
+    // "12.8", or for JAX "12".
+    std::string cuda_name() const;
+    // "PyTorch 2.7.1 with CUDA 12.8".
+    std::string label() const;
+};
+
+// The x86-64 builds that can be installed today, oldest release first.
+const std::vector<Build>& catalog(Framework framework);
+
+// What the user has, as far as the facts tell.
+struct Installed {
+    Framework framework = Framework::torch;
+    std::optional<Version> version;
+    std::optional<Version> cuda;
+    bool cuda_is_known = false;  // rather than guessed
+    std::optional<Version>
+        latest_possible;  // if the version is unknown: by the CUDA and Python that are seen
+};
+// Nothing if the failure is in none of the three.
+std::optional<Installed> installed_framework(const Facts& facts);
+
+}  // namespace cuwhy::advise

@@ -1,0 +1,138 @@
+#include "advise/prescribe/choice.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "advise/needs.hpp"
+
+namespace cuwhy::advise {
+namespace {
+
+bool has_code_for(const Build& build, ComputeCapability gpu, bool exact) {
+    // CUDA's libraries serve later GPUs of a generation that they know, but CUDA 9's cuDNN fails on Turing.
+    const bool same_generation = !exact && gpu.major == build.newest_gpu.major && gpu.number() != 75;
+    return build.oldest_gpu <= gpu && (gpu <= build.newest_gpu || same_generation) &&
+           build.kernels.fit(gpu) == compat::Fit::native;
+}
+
+bool has_python(const Build& build, const Target& target) {
+    if (!target.python || target.python->size() < 2) return true;
+    const auto python = target.python->first(2);
+    if (target.windows && python < Version{3, 5}) return false;
+    // These came as previews: for Linux only, and without torchvision.
+    const bool preview = (build.version.within({1, 13}) && python == Version{3, 11}) ||
+                         (build.version.within({2, 5}) && python == Version{3, 13});
+    if (build.framework == Framework::torch && preview) return false;
+    return std::find(build.pythons.begin(), build.pythons.end(), python) != build.pythons.end();
+}
+
+// The best driver that the user could have, if theirs is unknown.
+std::optional<Version> usable_ceiling(const Target& target) {
+    if (target.ceiling || target.gpus.empty()) return target.ceiling;
+    const auto branch = compat::last_driver_branch(target.gpus.front());
+    return branch ? compat::cuda_ceiling({*branch}, compat::Os::posix) : std::nullopt;
+}
+
+// How many releases away it is. Of two as near, the upgrade wins.
+std::ptrdiff_t release_distance(const std::vector<Version>& releases, const Version& from,
+                                const Version& to) {
+    if (to.within(from)) return 0;
+    const auto place = std::lower_bound(releases.begin(), releases.end(), to);
+    if (to > from) return 2 * (place - std::upper_bound(releases.begin(), releases.end(), from)) + 1;
+    return 2 * (std::lower_bound(releases.begin(), releases.end(), from) - place);
+}
+
+}  // namespace
+
+std::optional<Target> target_of(const Facts& facts) {
+    Target target{gpus_of(facts), ceiling_of(facts), facts.version("python.version"),
+                  os_of(facts) == compat::Os::windows, facts.version("driver.version")};
+    const auto cpu = facts.value("host.cpu");
+    if ((!cpu.empty() && cpu != "x86_64") || facts.holds("os=macos") || facts.holds("platform=jetson") ||
+        std::any_of(target.gpus.begin(), target.gpus.end(), compat::is_jetson)) {
+        return std::nullopt;
+    }
+    return target;
+}
+
+bool driver_serves_gpus(const Target& target) {
+    return !target.ceiling || std::all_of(target.gpus.begin(), target.gpus.end(), [&](ComputeCapability gpu) {
+        const auto* first = compat::first_cuda_for(gpu);
+        const auto branch = compat::last_driver_branch(gpu);
+        const auto last = branch ? compat::cuda_ceiling({*branch}, compat::Os::posix) : std::nullopt;
+        return (first == nullptr || *Version::parse(first->cuda.text()) <= *target.ceiling) &&
+               (!last || (target.driver ? target.driver->part(0) <= *branch : *target.ceiling <= *last));
+    });
+}
+
+bool runs_on(const Build& build, const Target& target) {
+    if ((target.windows && !build.on_windows) || !has_python(build, target)) return false;
+    const auto ceiling = usable_ceiling(target);
+    const auto driver = ceiling ? compat::driver_fit(*ceiling, build.cuda) : compat::DriverFit::full;
+    if (driver == compat::DriverFit::too_old || (target.exact_driver && driver != compat::DriverFit::full))
+        return false;
+    return std::all_of(target.gpus.begin(), target.gpus.end(),
+                       [&](ComputeCapability gpu) { return has_code_for(build, gpu, target.exact_gpu); });
+}
+
+const Build* nearest_build(const Installed& installed, const Target& target, const BuildFilter& allowed) {
+    if (!driver_serves_gpus(target)) return nullptr;
+    std::vector<Version> releases;
+    for (const auto& build : catalog(installed.framework)) {
+        if (releases.empty() || releases.back() != build.version) releases.push_back(build.version);
+    }
+    const auto from = installed.version.value_or(installed.latest_possible.value_or(releases.back()));
+    Target wanted = target;
+    wanted.ceiling = usable_ceiling(target);
+    Target for_gpu = wanted;
+    Target for_driver = wanted;
+    for_gpu.exact_gpu = for_driver.exact_driver = true;
+
+    const auto rank = [&](const Build& build) {
+        const int cuda = build.cuda.part(0) * 100 + build.cuda.part(1);
+        // Extensions and the toolkit survive within a major version. With an unknown driver, ask little of
+        // it.
+        const bool other_major = installed.cuda && installed.cuda->part(0) != build.cuda.part(0);
+        const bool other_cuda = installed.cuda_is_known && installed.cuda->first(2) != build.cuda;
+        const bool modest = !target.ceiling && !target.gpus.empty();
+        return std::tuple(release_distance(releases, from, build.version), !runs_on(build, for_gpu),
+                          !runs_on(build, for_driver), other_major, other_cuda, !modest && !build.is_default,
+                          target.ceiling ? -cuda : cuda);
+    };
+    const Build* best = nullptr;
+    std::optional<decltype(rank(*best))> best_rank;
+    for (const auto& build : catalog(installed.framework)) {
+        if (!runs_on(build, wanted) || (allowed && !allowed(build))) continue;
+        if (const auto own = rank(build); !best_rank || own < *best_rank) {
+            best = &build;
+            best_rank = own;
+        }
+    }
+    return best;
+}
+
+const Build* installed_build(const Installed& installed) {
+    if (!installed.version || !installed.cuda_is_known) return nullptr;
+    for (const auto& build : catalog(installed.framework)) {
+        const bool same_cuda =
+            installed.framework == Framework::tensorflow || build.cuda.within(installed.cuda->first(2));
+        if (build.version.within(*installed.version) && same_cuda) return &build;
+    }
+    return nullptr;
+}
+
+Version python_for(const Build& build, const Target& target) {
+    // Old code does best on an old Python, but installers no longer offer those before 3.8.
+    const auto wanted = std::max(target.python.value_or(Version{}).first(2), Version{3, 8});
+    Target other = target;
+    Version chosen = build.pythons.back();
+    for (const auto& python : build.pythons) {
+        other.python = python;
+        if (!has_python(build, other)) continue;
+        chosen = python;
+        if (python >= wanted) break;
+    }
+    return chosen;
+}
+
+}  // namespace cuwhy::advise

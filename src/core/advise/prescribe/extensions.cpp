@@ -1,0 +1,133 @@
+// Rebuilding an extension or a binary for the GPUs at hand.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "advise/needs.hpp"
+#include "advise/prescribe/installing.hpp"
+#include "advise/prescribe/prescribers.hpp"
+#include "advise/terminal.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::advise {
+namespace {
+
+// Only these are fetched by name: any other name may be a stranger's on PyPI.
+constexpr std::array<std::string_view, 6> kSourcesOnPypi{"flash-attn",    "xformers",     "mmcv",
+                                                         "torch-scatter", "torch-sparse", "torch-cluster"};
+
+std::string_view published_package(const Facts& facts) {
+    const auto named = replace_all(facts.value("extension.package"), "_", "-");
+    const auto file = replace_all(facts.value("symbol.user"), "_", "-");
+    const auto found =
+        std::find_if(kSourcesOnPypi.begin(), kSourcesOnPypi.end(), [&](std::string_view package) {
+            return named.empty() ? facts.value("symptom").starts_with(package) ||
+                                       contains(file, "/" + std::string(package))
+                                 : named == package;
+        });
+    return found == kSourcesOnPypi.end() ? std::string_view{} : *found;
+}
+
+// A GPU that the framework's CUDA does not know still runs the code of an earlier one of its generation.
+std::vector<ComputeCapability> compile_targets(const Facts& facts) {
+    auto gpus = gpus_of(facts);
+    const auto cuda = facts.version("torch.cuda");
+    for (auto& gpu : gpus) {
+        if (!cuda || compat::cuda_fit(*cuda, gpu) != compat::Fit::gpu_too_new) continue;
+        const ComputeCapability earlier{gpu.major, gpu.number() == 89 && *cuda >= Version{11, 1} ? 6 : 0};
+        if (compat::cuda_fit(*cuda, earlier) == compat::Fit::native) gpu = earlier;
+    }
+    gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
+    return gpus;
+}
+
+// In `pattern`, {0} is 86 and {1} is 8.6.
+std::string listed_as(const std::vector<ComputeCapability>& gpus, std::string_view pattern,
+                      std::string_view separator) {
+    std::vector<std::string> items;
+    items.reserve(gpus.size());
+    for (const auto gpu : gpus)
+        items.push_back(fmt::format(fmt::runtime(pattern), gpu.number(), gpu.dotted()));
+    return join(items, separator);
+}
+
+std::string nvcc_needed(const Facts& facts, const std::vector<ComputeCapability>& gpus) {
+    if (const auto cuda = facts.version("torch.cuda"))
+        return "It needs the nvcc of CUDA " + cuda->first(2).str() + ", like PyTorch.";
+    if (gpus.empty()) return {};
+    const auto toolkit = facts.version("toolkit.version");
+    const auto first = needed("needed.first_cuda", facts);
+    const auto last = needed("needed.last_cuda", facts);
+    const auto knows = [&](ComputeCapability gpu) {
+        return toolkit && compat::cuda_fit(*toolkit, gpu) == compat::Fit::native;
+    };
+    if (!first || std::all_of(gpus.begin(), gpus.end(), knows)) return {};
+    return "It needs the nvcc of CUDA " + *first + (last ? " to " + *last : " or later") +
+           (toolkit ? "; this one is " + toolkit->str() : "") + ".";
+}
+
+Fix python_rebuild(const Facts& facts, const std::vector<ComputeCapability>& gpus) {
+    const Terminal terminal(facts);
+    const std::string package(published_package(facts));
+    auto command = fmt::format("{} {} {} --no-deps --no-build-isolation {}", terminal.pip_install(),
+                               terminal.reinstall_flag(), terminal.no_cache_flag(),
+                               package.empty() ? "." : "--no-binary " + package + " " + package);
+    if (const auto version = facts.value(FactName::of("package.", package));
+        Version::parse(version) && terminal.quote(version) == version) {
+        command += "==" + std::string(version.substr(0, version.find('+')));
+    }
+    if (package == "flash-attn") {
+        // It has its own variable, which takes generations, and it would fetch a ready-made wheel.
+        auto generations = gpus;
+        for (auto& gpu : generations) gpu.minor = 0;
+        if (!gpus.empty())
+            command = terminal.with("FLASH_ATTN_CUDA_ARCHS", listed_as(generations, "{0}", ";"), command);
+        command = terminal.with("FLASH_ATTENTION_FORCE_BUILD", "TRUE", command);
+    } else {
+        if (!gpus.empty())
+            command = terminal.with("TORCH_CUDA_ARCH_LIST", listed_as(gpus, "{1}", ";"), command);
+        command = terminal.with("FORCE_CUDA", "1", command);
+    }
+    const auto own_name = facts.value("extension.package");
+    const auto name = !package.empty() ? package : own_name.empty() ? "the extension" : std::string(own_name);
+    return {.title = "rebuild " + name + (gpus.empty() ? "" : " for " + listed_as(gpus, "sm_{0}", " and ")) +
+                     " against the installed PyTorch",
+            .command = command,
+            .note = sentences(
+                {package.empty() ? "Run it in its source folder, after removing the build folder there." : "",
+                 nvcc_needed(facts, gpus)}),
+            .safety = Safety::review};
+}
+
+}  // namespace
+
+Fixes extension_rebuild(const Facts& facts) {
+    const auto gpus = compile_targets(facts);
+    const auto installed = installed_framework(facts);
+    if ((installed && installed->framework == Framework::torch) || !published_package(facts).empty()) {
+        return {python_rebuild(facts, gpus)};
+    }
+    if (gpus.empty()) return {};
+    const Terminal terminal(facts);
+    const auto gencode = listed_as(gpus, "-gencode arch=compute_{0},code=sm_{0}", " ");
+    const auto names = listed_as(gpus, "sm_{0}", " and ");
+    if (facts.holds("framework=caffe")) {
+        return {{.title = "rebuild Caffe for " + names,
+                 .command = terminal.then("make clean", "make CUDA_ARCH=" + terminal.quote(gencode)),
+                 .note = sentences({"To make it last, put those flags in CUDA_ARCH in Makefile.config.",
+                                    nvcc_needed(facts, gpus)}),
+                 .safety = Safety::review}};
+    }
+    return {{.title = "rebuild it for " + names,
+             .command = terminal.then("cmake -B build " + terminal.quote("-DCMAKE_CUDA_ARCHITECTURES=" +
+                                                                         listed_as(gpus, "{0}", ";")),
+                                      "cmake --build build"),
+             .note = sentences({"With plain nvcc, pass " + gencode +
+                                    "; for a PyTorch extension, set TORCH_CUDA_ARCH_LIST to " +
+                                    listed_as(gpus, "{1}", ";") + ".",
+                                nvcc_needed(facts, gpus)}),
+             .safety = Safety::review}};
+}
+
+}  // namespace cuwhy::advise

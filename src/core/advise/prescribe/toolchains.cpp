@@ -1,0 +1,124 @@
+// Environments that can compile CUDA code for the framework.
+#include <fmt/core.h>
+
+#include "advise/prescribe/installing.hpp"
+#include "advise/prescribe/prescribers.hpp"
+#include "advise/terminal.hpp"
+#include "compat/cuda.hpp"
+
+namespace cuwhy::advise {
+namespace {
+
+std::string_view newest_gcc(const Version& cuda) {
+    const auto* release = compat::cuda_release(cuda);
+    return release != nullptr ? release->max_gcc.text() : std::string_view{};
+}
+
+bool has_conda_toolchain(const Build& build) {
+    return !conda_toolkit(build.cuda).empty() && !newest_gcc(build.cuda).empty();
+}
+
+// conda, whatever made the old one: it alone installs Python, nvcc and GCC without root.
+Fix environment_fix(const Build& build, const Target& target, const Facts& facts) {
+    const Terminal terminal(facts);
+    const auto python = python_for(build, target).str();
+    const std::string gcc(newest_gcc(build.cuda));
+    const auto name = "torch" + build.version.first(2).str();
+    Fix fix{.title = fmt::format("Python {}, PyTorch {}, nvcc {}{}", python, build.version.str(),
+                                 build.cuda.str(), target.windows ? "" : " and GCC " + gcc),
+            .command = terminal.then(
+                fmt::format("conda create -n {} {} python={} pip{}", name, conda_toolkit(build.cuda), python,
+                            target.windows ? "" : " gxx_linux-64=" + gcc),
+                "conda run -n " + name + " python -m pip install " + pip_arguments(build, facts, true)),
+            .note = target.windows ? "Activate it, and build in Visual Studio's x64 Native Tools prompt."
+                                   : "Activate it, and build the extensions there.",
+            .safety = Safety::review,
+            .install = packages_of(build, facts)};
+    fix.install.push_back({"python", python, {}});
+    fix.install.push_back({"cuda-toolkit", build.cuda.str(), build.cuda.str()});
+    if (!target.windows) fix.install.push_back({"gcc", gcc, {}});
+    return fix;
+}
+
+}  // namespace
+
+Fixes whole_environment(const Facts& facts) {
+    const auto installed = installed_framework(facts);
+    const auto target = target_of(facts);
+    if (!installed || installed->framework != Framework::torch || !installed->version || !target ||
+        target->gpus.empty())
+        return {};
+    // nvcc has to know the GPU, and the new environment brings its own Python.
+    Target wanted = *target;
+    wanted.python.reset();
+    const Build* nearest = nearest_build(*installed, wanted);
+    if (nearest == nullptr || nearest->version.first(2) <= installed->version->first(2)) return {};
+    wanted.exact_gpu = true;
+    const Build* build = nearest_build(*installed, wanted, has_conda_toolchain);
+    if (build == nullptr) return {};
+    Fix fix = environment_fix(*build, *target, facts);
+    fix.title = "if the project compiles CUDA code, make a whole environment: " + fix.title;
+    const bool loses_textures =
+        installed->cuda && *installed->cuda < Version{12} && build->cuda >= Version{12};
+    fix.note = sentences({fix.note, removals(*installed, *build),
+                          loses_textures ? "CUDA 12 removes texture references." : ""});
+    return {fix};
+}
+
+Fixes period_environment(const Facts& facts) {
+    const auto target = target_of(facts);
+    if (!target || facts.value("symptom") != "torch-removed-th-header") return {};
+    Target wanted = *target;
+    wanted.python.reset();
+    wanted.exact_gpu = true;
+    const auto still_has_thc = [](const Build& build) {
+        return build.version < Version{1, 11} && has_conda_toolchain(build);
+    };
+    const Build* build = nearest_build({}, wanted, still_has_thc);
+    if (build == nullptr) return {};
+    Fix fix = environment_fix(*build, *target, facts);
+    fix.title = "build it unchanged with the last PyTorch that has THC: " + fix.title;
+    if (target->gpus.empty())
+        fix.note += " It serves GPUs up to " + build->kernels.sass.back().capability.sm() + ".";
+    return {fix};
+}
+
+Fixes matching_toolkit(const Facts& facts) {
+    const auto installed = installed_framework(facts);
+    if (!installed || installed->framework != Framework::torch || !installed->cuda_is_known) return {};
+    const auto cuda = installed->cuda->first(2);
+    if (facts.version("toolkit.version").value_or(Version{}).first(2) == cuda) return {};
+
+    const Terminal terminal(facts);
+    Fix fix{.title = "install the CUDA " + cuda.str() +
+                     " toolkit, which this PyTorch was built with, and build with it",
+            .safety = Safety::review};
+    std::string folder = terminal.shell() == Shell::posix
+                             ? "/usr/local/cuda-" + cuda.str()
+                             : R"(C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v)" + cuda.str();
+    bool present = false;
+    for (const Fact* other : facts.all("toolkit.other")) {
+        const auto version = Version::parse(other->value).value_or(Version{});
+        if (other->origin != Origin::measured || version.part(0) != cuda.part(0) ||
+            (present && version.first(2) != cuda))
+            continue;
+        folder = other->subject;
+        present = true;
+        fix.title = "build with the CUDA " + version.first(2).str() + " toolkit that is already installed";
+    }
+    if (!present && facts.holds("installer=conda") && !conda_toolkit(cuda).empty()) {
+        fix.command = terminal.conda_install() + " " + conda_toolkit(cuda);
+        fix.note = "Then activate the environment again, with CUDA_HOME unset or pointing to it.";
+        fix.install = {{"cuda-toolkit", cuda.str(), cuda.str()}};
+        return {fix};
+    }
+    fix.command = terminal.set("CUDA_HOME", folder);
+    if (terminal.shell() == Shell::posix) fix.command += R"(; export PATH="$CUDA_HOME/bin:$PATH")";
+    if (!present)
+        fix.note =
+            "Install only the toolkit, not the driver that comes with it; it can stand beside other "
+            "versions.";
+    return {fix};
+}
+
+}  // namespace cuwhy::advise

@@ -1,0 +1,80 @@
+#include "advise/terminal.hpp"
+
+#include <algorithm>
+
+#include "util/text.hpp"
+
+namespace cuwhy::advise {
+
+Terminal::Terminal(const Facts& facts)
+    : shell_(facts.holds("os=windows") && !facts.holds("platform=wsl") ? Shell::powershell : Shell::posix),
+      uv_(facts.holds("installer=uv")),
+      notebook_(std::any_of(facts.begin(), facts.end(),
+                            [](const Fact& fact) { return fact.is("platform=colab") && fact.firm(); })) {
+    // Only a measured path: a log must not choose the program that the user runs.
+    const Fact* python = facts.best("python.executable");
+    if (python != nullptr && python->origin == Origin::measured) python_ = quote(python->value);
+    const Fact* prefix = facts.best("python.prefix");
+    if (prefix != nullptr && prefix->origin == Origin::measured) prefix_ = quote(prefix->value);
+}
+
+std::string Terminal::set(std::string_view name, std::string_view value) const {
+    const std::string variable(name);
+    if (notebook_ && fit_for_command(value) && value.find_first_of("${") == std::string_view::npos)
+        return "%env " + variable + "=" + std::string(value);
+    if (shell_ == Shell::posix) return "export " + variable + "=" + quote(value);
+    // A bare word after = would be run as a command.
+    const auto word = quote(value);
+    return "$env:" + variable + " = " + (word == value ? "'" + word + "'" : word);
+}
+
+std::string Terminal::unset(std::string_view name) const {
+    const std::string variable(name);
+    if (notebook_) return "import os; os.environ.pop('" + variable + "', None)";
+    return shell_ == Shell::posix ? "unset " + variable : "$env:" + variable + " = $null";
+}
+
+std::string Terminal::with(std::string_view name, std::string_view value, const std::string& command) const {
+    if (shell_ == Shell::powershell) return set(name, value) + "; " + command;
+    return std::string(name) + "=" + quote(value) + " " + command;
+}
+
+std::string Terminal::then(const std::string& first, const std::string& second) const {
+    // Windows PowerShell 5 has no &&.
+    return shell_ == Shell::posix ? first + " && " + second : first + "; if ($?) { " + second + " }";
+}
+
+std::string Terminal::ready(const std::string& command) const {
+    if (!notebook_ || command.empty() || command.starts_with("import ")) return command;
+    return command.starts_with('%') ? replace_all(command, "; %env ", "\n%env ") : "!" + command;
+}
+
+std::string Terminal::pip(std::string_view verb) const {
+    if (uv_) return "uv pip " + std::string(verb) + (python_ == "python" ? "" : " --python " + python_);
+    return (notebook_ ? "pip " : python_ + " -m pip ") + std::string(verb);
+}
+
+std::string Terminal::pip_install() const {
+    return pip("install");
+}
+
+std::string Terminal::pip_uninstall() const {
+    return pip("uninstall") + (uv_ ? "" : " -y");
+}
+
+std::string Terminal::pip_list() const {
+    return pip("list");
+}
+
+std::string Terminal::conda_install() const {
+    return prefix_.empty() ? "conda install" : "conda install -p " + prefix_;
+}
+
+bool fit_for_command(std::string_view value) {
+    constexpr std::size_t kLongest = 4096;
+    const auto is_control = [](char c) { return (c & 0xE0) == 0 || c == '\x7f'; };
+    return !value.empty() && value.size() <= kLongest && !value.starts_with('-') &&
+           std::none_of(value.begin(), value.end(), is_control);
+}
+
+}  // namespace cuwhy::advise

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/fact.hpp"
+#include "util/shell.hpp"
+
+namespace cuwhy::advise {
+
+// Spells commands for the place where the user will paste them.
+class Terminal {
+public:
+    explicit Terminal(const Facts& facts);
+
+    Shell shell() const { return shell_; }
+    std::string quote(std::string_view word) const { return shell_quote(word, shell_); }
+    std::string set(std::string_view name, std::string_view value) const;
+    std::string unset(std::string_view name) const;
+    std::string with(std::string_view name, std::string_view value, const std::string& command) const;
+    // Runs `second` only if `first` succeeds.
+    std::string then(const std::string& first, const std::string& second) const;
+    // The finished command, as a notebook's cell needs it.
+    std::string ready(const std::string& command) const;
+    // "python", or the interpreter of the environment that was named.
+    const std::string& python() const { return python_; }
+    std::string pip_install() const;
+    std::string pip_uninstall() const;
+    std::string pip_list() const;
+    std::string conda_install() const;
+    // pip's and uv's flags differ.
+    std::string reinstall_flag() const { return uv_ ? "--reinstall" : "--force-reinstall"; }
+    std::string no_cache_flag() const { return uv_ ? "--no-cache" : "--no-cache-dir"; }
+
+private:
+    std::string pip(std::string_view verb) const;
+
+    Shell shell_;
+    bool uv_;
+    bool notebook_;
+    std::string python_ = "python";
+    std::string prefix_;  // the environment's folder, quoted
+};
+
+// Whether text from a log may stand as a word of a command: quoting does not tame an option.
+bool fit_for_command(std::string_view value);
+
+}  // namespace cuwhy::advise

@@ -1,0 +1,201 @@
+#include "formats/unpack.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "formats/archive.hpp"
+#include "formats/binary_kind.hpp"
+#include "formats/decompress.hpp"
+#include "formats/limits.hpp"
+#include "formats/peek_source.hpp"
+#include "formats/text/html.hpp"
+#include "formats/text/json_lines.hpp"
+#include "formats/text/notebook.hpp"
+#include "formats/text/wide_text.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::formats {
+namespace {
+
+constexpr std::size_t kSniffSize = std::size_t{16} << 10;
+constexpr std::size_t kListedProblems = 5;
+
+std::string about_member(const std::string& member, std::string_view message) {
+    return member.empty() ? std::string(message) : fmt::format("{}: {}", member, message);
+}
+
+// Truncating a log that is still open leaves a hole of zeros at its start. Returns whether there was one.
+bool skip_leading_zeros(PeekSource& input) {
+    if (input.peek(8) != std::string_view("\0\0\0\0\0\0\0\0", 8)) return false;
+    static constexpr char kZeros[kSniffSize] = {};
+    while (input.peek(kSniffSize) == std::string_view(kZeros, kSniffSize)) input.skip(kSniffSize);
+    const auto head = input.peek(kSniffSize);
+    input.skip(std::min(head.find_first_not_of('\0'), head.size()));
+    return true;
+}
+
+class Unpacker {
+public:
+    Unpacker(ByteSource& input, TextSink& sink) : root_(input), sink_(sink) {}
+
+    Result<Done> run() {
+        read(root_, {}, 0);
+        if (root_.failure()) problems_.insert(problems_.begin(), *root_.failure());
+        if (!read_any_ && !problems_.empty()) return problems_.front();
+        for (const auto& problem : problems_) sink_.warn(problem.message + "; the rest of it was not read");
+        if (more_problems_ > 0)
+            sink_.warn(fmt::format("{} more members were not read in full", more_problems_));
+        if (root_.bytes_read() == 0) sink_.warn("it is empty");
+        if (skipped_ == 1) sink_.warn(first_skipped_);
+        if (skipped_ > 1)
+            sink_.warn(fmt::format("{}; {} more members were skipped", first_skipped_, skipped_ - 1));
+        return Done{};
+    }
+
+private:
+    // Counts what a container yields against the limit on unpacked size.
+    class Metered final : public ByteSource {
+    public:
+        Metered(ByteSource& input, Unpacker& owner) : input_(input), owner_(owner) {}
+        Result<std::string_view> next() override {
+            if (owner_.stopped_) return std::string_view{};
+            auto piece = input_.next();
+            if (piece) owner_.count(piece->size());
+            return piece;
+        }
+
+    private:
+        ByteSource& input_;
+        Unpacker& owner_;
+    };
+
+    void count(std::size_t size) {
+        unpacked_ += size;
+        if (unpacked_ <= kUnpackAllowance + kMaxUnpackRatio * root_.bytes_read()) return;
+        stop(fmt::format("it unpacks to more than the limit of {} GiB plus {} times its size",
+                         kUnpackAllowance >> 30, kMaxUnpackRatio));
+    }
+
+    void stop(std::string_view why) {
+        problem({}, Error{std::string(why)});
+        stopped_ = true;
+    }
+
+    void problem(const std::string& member, Error error) {
+        // Damage is noticed again by each layer around it.
+        if (stopped_ || (!problems_.empty() && problems_.back().message.ends_with(error.message))) return;
+        error.message = about_member(member, error.message);
+        if (problems_.size() < kListedProblems) return problems_.push_back(std::move(error));
+        ++more_problems_;
+    }
+
+    void skip(const std::string& member, std::string_view kind) {
+        if (skipped_++ == 0) first_skipped_ = about_member(member, fmt::format("skipped, as it is {}", kind));
+    }
+
+    void read_unpacked(ByteSource& content, const std::string& member, int depth) {
+        Metered metered(content, *this);
+        PeekSource input(metered);
+        read(input, member, depth + 1);
+        if (input.failure()) problem(member, *input.failure());
+    }
+
+    void read(PeekSource& input, const std::string& member, int depth) {
+        const bool had_zeros = skip_leading_zeros(input);
+        const auto head = input.peek(kSniffSize);
+        if (head.empty()) {
+            if (had_zeros) skip(member, "nothing but zero bytes");
+            return;
+        }
+        if (depth >= kMaxNesting && (is_archive(head) || is_compressed(head))) {
+            return problem(member, {fmt::format("it is packed more than {} layers deep", kMaxNesting)});
+        }
+        if (const auto content = decompress(head, input)) return read_unpacked(*content, member, depth);
+        if (is_archive(head)) return read_archive(input, member, depth);
+        if (const auto kind = known_binary_kind(head); !kind.empty()) return skip(member, kind);
+        if (const auto encoding = wide_encoding_of(head)) {
+            WideTextSource converted(input, *encoding);
+            PeekSource text(converted);
+            return read_text(text, member);
+        }
+        if (head.starts_with("\xef\xbb\xbf")) input.skip(3);
+        read_text(input, member);
+    }
+
+    void read_archive(PeekSource& input, const std::string& name, int depth) {
+        bool first = true;
+        const auto walked = walk_archive(input, [&](const Member& member, ByteSource& content) {
+            if (std::exchange(first, false) && member.name.ends_with("/data.pkl")) {
+                skip(name, "a PyTorch checkpoint");
+                return false;
+            }
+            if (++members_ > kMaxMembers) stop(fmt::format("it has more than {} members", kMaxMembers));
+            // macOS adds a "._" file of attributes beside each file.
+            if (!stopped_ && !base_name(member.name).starts_with("._")) {
+                read_unpacked(content, name.empty() ? member.name : name + "/" + member.name, depth);
+            }
+            // Finding the end of a member of unknown size means unpacking it, which has to be counted.
+            Metered rest(content, *this);
+            while (!member.size && !rest.next().value_or({}).empty()) continue;
+            return !stopped_;
+        });
+        if (!walked) problem(name, walked.error());
+    }
+
+    void read_text(PeekSource& input, const std::string& member) {
+        const auto head = input.peek(kSniffSize);
+        if (looks_binary(head)) return skip(member, "not text");
+        read_any_ = true;
+        if (is_notebook(head)) {
+            if (const auto done = read_notebook(input, member, sink_); !done) problem(member, done.error());
+            return;
+        }
+        sink_.begin({.member = member});
+        if (is_html(head)) read_page(input, member);
+        read_lines(input, member);
+        sink_.end();
+    }
+
+    void read_page(PeekSource& input, const std::string& member) {
+        HtmlText page([&](std::string_view text) { sink_.write(text); });
+        while (input.bytes_read() <= kMaxPageSize && !input.peek(1).empty()) page.write(input.take());
+        page.finish();
+        if (input.peek(1).empty()) return;
+        sink_.warn(about_member(member, fmt::format("the page exceeds the limit of {} MiB; the rest was read "
+                                                    "as plain text",
+                                                    kMaxPageSize >> 20)));
+    }
+
+    void read_lines(PeekSource& input, const std::string& member) {
+        JsonLines lines([&](std::string_view text) { sink_.write(text); });
+        for (auto piece = input.take(); !piece.empty(); piece = input.take()) lines.write(piece);
+        lines.finish();
+        if (!lines.saw_long_record()) return;
+        sink_.warn(
+            about_member(member, fmt::format("a line of JSON exceeds the limit of {} MiB, and was read "
+                                             "as plain text",
+                                             kMaxRecordSize >> 20)));
+    }
+
+    PeekSource root_;
+    TextSink& sink_;
+    std::uint64_t unpacked_ = 0;
+    std::size_t members_ = 0;
+    bool stopped_ = false;
+    bool read_any_ = false;
+    std::vector<Error> problems_;
+    std::size_t more_problems_ = 0;
+    std::string first_skipped_;
+    std::size_t skipped_ = 0;
+};
+
+}  // namespace
+
+Result<Done> unpack(ByteSource& input, TextSink& sink) {
+    return Unpacker(input, sink).run();
+}
+
+}  // namespace cuwhy::formats

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/evidence.hpp"
+#include "model/grades.hpp"
+
+namespace cuwhy {
+
+struct Install {
+    std::string package;
+    std::string version;
+    std::string cuda;
+};
+
+struct Fix {
+    std::string title;
+    std::string command;  // for the user's shell
+    std::string code;     // to paste into the program
+    std::string note;     // what it costs, or what to watch for
+    Safety safety = Safety::manual;
+    std::vector<Install> install;
+};
+
+struct Confirm {
+    std::string command;
+    std::string expect;
+};
+
+struct NextCheck {
+    std::string command;
+    std::string why;
+    std::string fact;  // the missing fact that it would supply, if it is one
+};
+
+struct Link {
+    std::string url;
+    std::string title;
+    std::string summary;
+};
+
+struct Diagnosis {
+    CauseId cause;
+    Confidence confidence = Confidence::possible;
+    Blame blame = Blame::environment;
+    Action action = Action::fix_environment;
+    std::string summary;
+    std::vector<std::string> reasoning;  // the chain from evidence to cause, a sentence a step
+    std::vector<Quote> evidence;
+    std::vector<Fix> fixes;
+    std::optional<Confirm> confirm;
+    std::optional<Quote> failure;     // set when it is not about the report's first failure
+    std::optional<Frame> user_frame;  // the deepest one outside installed packages
+    bool asynchronous = false;        // the fault may lie in an earlier call than the frame shows
+    std::vector<Link> threads;
+    std::vector<std::string> hosts;  // of a fleet, those that have this fault
+
+    // For later stages; never shown.
+    Facts facts;            // all that applies to this failure
+    SignatureId signature;  // of the symptom that it explains
+    double share = 0;       // of the total weight among its rivals
+};
+
+struct RuledOut {
+    CauseId cause;
+    std::string because;
+};
+
+// Ranks that ended in the same way.
+struct RankGroup {
+    std::vector<int> ranks;  // ascending
+    std::string state;
+    bool first_failure = false;
+};
+
+// What to do with a failed job. It goes before the first diagnosis's action, and can stand without one.
+struct Decision {
+    Action action = Action::retry;
+    std::vector<std::string> nodes;  // to exclude
+    std::string why;                 // empty if it needs no saying
+};
+
+// Nodes of a fleet that are in the same state.
+struct NodeGroup {
+    std::vector<std::string> hosts;
+    std::string status;  // one word
+    std::string detail;
+};
+
+struct Outlier {
+    std::string host;
+    std::string fact;
+    std::string value;
+    std::string usual;
+};
+
+// One rerun of `run --verify`.
+struct Trial {
+    CauseId cause;  // empty for the unchanged control
+    std::string change;
+    std::string outcome;
+};
+
+struct Report {
+    Verdict verdict = Verdict::none;
+    std::optional<Quote> failure;
+    std::vector<Diagnosis> diagnoses;
+    std::vector<RuledOut> ruled_out;
+    std::optional<NextCheck> next_check;
+    Facts facts;
+    std::vector<std::string> notes;     // context, such as an error that the job recovered from
+    std::vector<std::string> warnings;  // what could not be read
+    std::vector<RankGroup> ranks;
+    std::vector<Outlier> outliers;
+    std::vector<Trial> trials;
+    std::optional<Decision> decision;
+    std::vector<NodeGroup> nodes;
+};
+
+}  // namespace cuwhy

@@ -1,0 +1,1 @@
+cuwhy_component(read USES formats knowledge compat)

@@ -1,0 +1,57 @@
+#include "read/job/events.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "util/text.hpp"
+
+namespace cuwhy::read {
+
+std::string_view Event::text(std::string_view field) const {
+    for (const auto pair : words(fields)) {
+        if (pair.starts_with(field) && pair.substr(field.size()).starts_with('='))
+            return pair.substr(field.size() + 1);
+    }
+    return {};
+}
+
+std::optional<int> Event::number(std::string_view field) const {
+    constexpr int kLargest = std::numeric_limits<int>::max() / 4;  // room to add ranks
+    const auto value = parse_integer(text(field));
+    return value && *value >= -kLargest && *value <= kLargest ? std::optional<int>(*value) : std::nullopt;
+}
+
+std::optional<int> Event::status() const {
+    constexpr int kShellOffset = 128;
+    constexpr int kSignals = 32;
+    // Linux's numbers, by the name and by the first word of strsignal().
+    constexpr std::array<std::pair<std::string_view, int>, 9> kNames{{{" SIGHUP Hangup ", 1},
+                                                                      {" SIGINT Interrupt ", 2},
+                                                                      {" SIGILL Illegal ", 4},
+                                                                      {" SIGABRT Aborted ", 6},
+                                                                      {" SIGBUS Bus ", 7},
+                                                                      {" SIGFPE Floating ", 8},
+                                                                      {" SIGKILL Killed ", 9},
+                                                                      {" SIGSEGV Segmentation ", 11},
+                                                                      {" SIGTERM Terminated ", 15}}};
+    if (const auto code = number("status"))
+        return *code > kShellOffset && *code < kShellOffset + kSignals ? kShellOffset - *code : *code;
+    if (const auto signal = number("signal")) return -*signal;
+    for (const auto& [names, signal] : kNames) {
+        if (contains(names, " " + std::string(text("signal")) + " ")) return -signal;
+    }
+    return std::nullopt;
+}
+
+bool ends_with_event(unsigned rule, std::string_view text) {
+    const auto index = rule - knowledge::signatures().size();
+    if (rule < knowledge::signatures().size() || index >= knowledge::extractors().size()) return false;
+    const auto& extractor = knowledge::extractors()[index];
+    const auto& literals = extractor.trigger.text;
+    return !extractor.facts.empty() && extractor.facts.front().name.starts_with(kEventPrefix.text) &&
+           std::any_of(literals.begin(), literals.end(),
+                       [&](auto literal) { return text.ends_with(literal); });
+}
+
+}  // namespace cuwhy::read

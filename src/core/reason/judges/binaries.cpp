@@ -1,0 +1,164 @@
+// The GPU code that was found in files, against the GPU, the driver and PyTorch.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "compat/cuda.hpp"
+#include "reason/judges/judges.hpp"
+#include "reason/judges/measured.hpp"
+#include "reason/views.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+// The binaries of one package. Many ship a file for each GPU or CUDA, so it is at fault only if all are.
+struct Extension {
+    std::string name;
+    std::string role;
+    std::vector<const Fact*> archs;
+    std::vector<const Fact*> cudas;
+
+    Confidence confidence() const {
+        return role == "given"   ? Confidence::certain
+               : role == "other" ? Confidence::possible
+                                 : Confidence::likely;
+    }
+};
+
+std::map<std::string, Extension> extensions_in(const Facts& facts) {
+    std::map<std::string, Extension> extensions;
+    std::map<std::string, Extension*> by_file;
+    for (const auto* package : facts.all("extension.package")) {
+        by_file[package->subject] =
+            &extensions.try_emplace(package->value, Extension{std::string(base_name(package->value))})
+                 .first->second;
+    }
+    for (const auto& fact : facts) {
+        const auto found = by_file.find(fact.subject);
+        if (found == by_file.end()) continue;
+        auto& extension = *found->second;
+        if (fact.name == "extension.role" && (extension.role.empty() || extension.role == "other"))
+            extension.role = fact.value;
+        if (fact.name == "extension.archs" && !compat::KernelSet::parse(fact.value).empty())
+            extension.archs.push_back(&fact);
+        if (fact.name == "extension.cuda" && Version::parse(fact.value)) extension.cudas.push_back(&fact);
+    }
+    return extensions;
+}
+
+compat::Fit fit_of(const Fact* archs, const Gpu& gpu) {
+    return compat::KernelSet::parse(archs->value).fit(gpu.capability);
+}
+
+// A driver compiles only the PTX versions that it knows, whatever else it is compatible with.
+void judge_ptx(const Facts& facts, const Fact* driver, const Extension& extension, const Gpu& gpu,
+               Findings& findings) {
+    const auto ceiling = driver != nullptr ? Version::parse(driver->value) : std::nullopt;
+    const auto* release = ceiling ? compat::cuda_release(*ceiling) : nullptr;
+    const auto known = release != nullptr ? Version::parse(release->ptx_isa.text()) : std::nullopt;
+    const Fact* too_new = nullptr;
+    for (const auto* archs : extension.archs) {
+        if (!compat::runs(fit_of(archs, gpu))) continue;
+        too_new = facts.best("extension.ptx_isa", archs->subject);
+        if (fit_of(archs, gpu) == compat::Fit::native || !known || too_new == nullptr ||
+            Version::parse(too_new->value) <= known)
+            return;
+    }
+    if (too_new == nullptr) return;
+    findings.push_back({"ptx-beyond-driver",
+                        fmt::format("{} has only PTX for {}, in a version that this driver cannot compile",
+                                    extension.name, gpu.label),
+                        support_of({facts.best("extension.archs", too_new->subject), too_new, driver}),
+                        "driver-too-old", extension.confidence()});
+}
+
+void judge_extension_kernels(const Extension& extension, const Gpu& gpu, Findings& findings) {
+    const auto lacks = [&](const Fact* archs) { return !compat::runs(fit_of(archs, gpu)); };
+    const auto first = std::find_if(extension.archs.begin(), extension.archs.end(), lacks);
+    const bool all = std::all_of(extension.archs.begin(), extension.archs.end(), lacks);
+    if (first == extension.archs.end() || (!all && extension.role != "given")) return;
+    findings.push_back(
+        {"extension-lacks-gpu",
+         fmt::format("{} has no code for {}: it is built for {}",
+                     all ? extension.name : "a part of " + extension.name, gpu.label, (*first)->value),
+         support_of({*first, gpu.fact}), "extension-arch-missing",
+         all ? extension.confidence() : Confidence::possible});
+}
+
+void judge_extension_cuda(const Facts& facts, const Fact* driver, const Extension& extension,
+                          Findings& findings) {
+    if (extension.cudas.empty()) return;
+    const auto all = [&](auto test) {
+        return std::all_of(extension.cudas.begin(), extension.cudas.end(),
+                           [&](const Fact* cuda) { return test(*Version::parse(cuda->value)); });
+    };
+    const Fact* cuda = extension.cudas.front();
+    const auto ceiling = driver != nullptr ? Version::parse(driver->value) : std::nullopt;
+    if (ceiling && ceiling->part(0) != 0 && all([&](const Version& built) {
+            return compat::driver_fit(*ceiling, built) == compat::DriverFit::too_old;
+        })) {
+        findings.push_back(
+            {"driver-below-extension",
+             fmt::format("the driver implements CUDA up to {}, too old for {}, which is built with CUDA {}",
+                         ceiling->str(), extension.name, cuda->value),
+             support_of({cuda, driver}), "driver-too-old", extension.confidence()});
+    }
+    // These two compare the versions as they are imported; any other may get by with a runtime of its own.
+    const auto torch = facts.version("torch.cuda");
+    if (extension.role == "torch" && torch &&
+        all([&](const Version& built) { return built.part(0) != torch->part(0); })) {
+        findings.push_back({"extension-for-other-cuda",
+                            fmt::format("{} is built with CUDA {}, and PyTorch with {}", extension.name,
+                                        cuda->value, torch->str()),
+                            support_of({cuda, facts.best("torch.cuda")}), "extension-abi-mismatch",
+                            extension.name == "torchvision" || extension.name == "torchaudio"
+                                ? Confidence::likely
+                                : Confidence::possible});
+    }
+}
+
+// Returns whether all of them run. PyTorch's own kernels have another judge.
+bool judge_framework_kernels(const Facts& all, const Gpu& gpu, Findings& findings) {
+    bool runs = true;
+    for (const auto& [name, label] : {std::pair<std::string, const char*>("torch", ""),
+                                      {"cudnn", "cuDNN"},
+                                      {"tensorflow", "TensorFlow"},
+                                      {"jax", "JAX"}}) {
+        const Fact* archs = all.best(FactName::read(name + ".archs"));
+        if (archs == nullptr || compat::KernelSet::parse(archs->value).empty() ||
+            compat::runs(fit_of(archs, gpu)))
+            continue;
+        const bool in_use = name == "torch" || name == "cudnn" || all.holds("framework", name);
+        runs = runs && !in_use;
+        if (name == "torch") continue;
+        const bool too_old = fit_of(archs, gpu) == compat::Fit::gpu_too_old;
+        findings.push_back(
+            {too_old ? FindingId("build-dropped-gpu") : "build-predates-gpu",
+             fmt::format("this {} has no code for {}: it holds code for {}", label, gpu.label, archs->value),
+             support_of({archs, gpu.fact}), too_old ? CauseId("gpu-too-old") : "gpu-too-new",
+             in_use ? Confidence::likely : Confidence::possible});
+    }
+    return runs;
+}
+
+}  // namespace
+
+void judge_binaries(const Facts& all, Findings& findings) {
+    const Facts facts = measured_only(all);
+    const auto extensions = extensions_in(facts);
+    const Fact* driver = all.best("driver.cuda");
+    for (const auto& gpu : gpus_in(all)) {
+        const bool framework_runs = judge_framework_kernels(all, gpu, findings);
+        for (const auto& [name, extension] : extensions) {
+            // A new framework brings new extensions, so theirs would be the same fault again.
+            if (!framework_runs && extension.role != "given") continue;
+            judge_extension_kernels(extension, gpu, findings);
+            judge_ptx(facts, driver, extension, gpu, findings);
+        }
+    }
+    for (const auto& [name, extension] : extensions) judge_extension_cuda(facts, driver, extension, findings);
+}
+
+}  // namespace cuwhy::reason

@@ -1,0 +1,140 @@
+// What the dynamic loader would refuse, and which copy of a library is behind it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reason/judges/judges.hpp"
+#include "reason/judges/measured.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+// The facts of one attempt to load, with the telling ones as support.
+class LoadFacts {
+public:
+    LoadFacts(const Facts& facts, std::string subject) : facts_(facts), subject_(std::move(subject)) {}
+
+    const Fact* operator[](const FactName& name) const { return facts_.best(name, subject_); }
+    std::string value(const FactName& name) const {
+        return (*this)[name] != nullptr ? (*this)[name]->value : "";
+    }
+
+    std::vector<Fact> support() const {
+        std::vector<Fact> support;
+        for (const auto& name : FactNameList{"library.missing", "library.damaged", "symbol.undefined",
+                                             "symbol.version", "library.shadow"}) {
+            for (const auto* fact : facts_.all(name)) {
+                if (fact->subject == subject_) support.push_back(*fact);
+            }
+        }
+        const auto add_step = [&](const FactName& name, const std::string& step) {
+            if (!support.empty() && (*this)[name] != nullptr)
+                support.back().reasoning += (support.back().reasoning.empty() ? "" : " ") + step;
+        };
+        add_step("library.shadowed", "The copy that fits is " + value("library.shadowed") + ".");
+        add_step("library.elsewhere",
+                 "A copy lies outside the loader's search, at " + value("library.elsewhere") + ".");
+        add_step("library.other_version",
+                 "Only " + value("library.other_version") + " is installed, which cannot stand in for it.");
+        return support;
+    }
+
+    // Empty if no copy is in the way.
+    std::string shadow_clause() const {
+        if ((*this)["library.shadow"] == nullptr) return {};
+        return fmt::format("{} puts {} first", value("library.shadow.setting"), value("library.shadow"));
+    }
+
+private:
+    const Facts& facts_;
+    std::string subject_;
+};
+
+Finding failed_load(const Facts& facts, const Fact& state) {
+    const LoadFacts load(facts, state.subject);
+    const auto confidence = state.is("load.state=fails")      ? Confidence::certain
+                            : state.is("load.state=may-fail") ? Confidence::possible
+                                                              : Confidence::likely;
+    const auto what = state.subject.starts_with("import ") ? "`" + state.subject + "`"
+                                                           : std::string(base_name(state.subject));
+    Finding finding{"load-fails",
+                    what + (confidence == Confidence::possible ? " may fail: " : " will fail: "),
+                    load.support(), "library-conflict", confidence};
+
+    const auto missing = load.value("library.missing");
+    const bool names_other_build =
+        missing.starts_with("libtorch") || missing.starts_with("libc10") || missing.starts_with("libcudart");
+    const bool unbound = load["symbol.undefined"] != nullptr;
+    if (load["library.damaged"] != nullptr) {
+        finding.statement += fmt::format("{} is damaged", base_name(load.value("library.damaged")));
+    } else if (load["load.after"] != nullptr && load["library.shadow"] == nullptr &&
+               (names_other_build || unbound)) {
+        finding.cause = "extension-abi-mismatch";
+        finding.statement +=
+            fmt::format("it was built for another PyTorch than this {}", facts.value("torch.version"));
+    } else if (!missing.empty()) {
+        finding.cause = "library-missing";
+        finding.statement += missing + " is not found";
+    } else if (load["library.shadow"] != nullptr) {
+        finding.statement += load.shadow_clause() + ", and that copy does not fit";
+    } else {
+        const auto provider = load.value("library.provider");
+        finding.statement +=
+            fmt::format("{} needs {}, which {}", base_name(load.value("symbol.user")),
+                        load.value(unbound ? FactName("symbol.undefined") : "symbol.version"),
+                        provider.empty() ? "no library offers" : provider + " lacks");
+    }
+    return finding;
+}
+
+void judge_cudnn_copy(const Facts& facts, Findings& findings) {
+    const LoadFacts load(facts, "cuDNN");
+    const auto add = [&](std::string statement, std::initializer_list<const Fact*> basis,
+                         Confidence confidence) {
+        if (!load.shadow_clause().empty()) statement += "; " + load.shadow_clause();
+        findings.push_back(
+            {"wrong-cudnn-copy", std::move(statement), support_of(basis), "library-conflict", confidence});
+        for (auto& fact : load.support()) findings.back().support.push_back(std::move(fact));
+    };
+    const auto loaded = facts.version("cudnn.version");
+    const auto compiled = facts.version("cudnn.compiled");
+    const auto built_for = facts.version("cudnn.cuda");
+    const auto runtime = facts.version("runtime.version");
+    if (const Fact* mixed = facts.best("cudnn.mixed")) {
+        add(fmt::format("cuDNN would be put together from releases {} and {}", facts.value("cudnn.version"),
+                        mixed->value),
+            {mixed}, Confidence::certain);
+    } else if (loaded && compiled && loaded->first(2) < compiled->first(2) &&
+               load["library.shadow"] != nullptr) {
+        add(fmt::format("cuDNN {} would be loaded, but the framework was built with {}", loaded->str(),
+                        compiled->str()),
+            {facts.best("cudnn.version"), facts.best("cudnn.compiled")}, Confidence::certain);
+    } else if (built_for && runtime && built_for->part(0) != runtime->part(0)) {
+        add(fmt::format("the cuDNN that would be loaded is for CUDA {}, and the framework uses CUDA {}",
+                        built_for->part(0), runtime->part(0)),
+            {facts.best("cudnn.cuda"), facts.best("runtime.version")}, Confidence::likely);
+    }
+}
+
+}  // namespace
+
+void judge_loader(const Facts& all, Findings& findings) {
+    const Facts facts = measured_only(all);
+    for (const auto* state : facts.all("load.state")) {
+        if (contains(state->value, "fail")) findings.push_back(failed_load(facts, *state));
+    }
+    judge_cudnn_copy(facts, findings);
+    for (const auto* foreign : facts.all("file.cpu")) {
+        // With a stand-in GPU or driver, the file is meant for another machine anyway.
+        const bool elsewhere = std::any_of(facts.begin(), facts.end(),
+                                           [](const Fact& fact) { return fact.origin == Origin::given; });
+        findings.push_back({"file-for-other-cpu",
+                            fmt::format("{} is built for {}, not for this machine",
+                                        base_name(foreign->subject), foreign->value),
+                            support_of({foreign}), "wrong-platform-build",
+                            elsewhere ? Confidence::possible : Confidence::certain});
+    }
+}
+
+}  // namespace cuwhy::reason

@@ -1,0 +1,247 @@
+// The way from a program to the GPU: bus, kernel module, device files, driver libraries.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compat/cuda.hpp"
+#include "reason/judges/judges.hpp"
+#include "reason/judges/measured.hpp"
+#include "reason/views.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+using MaybeFinding = std::optional<Finding>;
+
+Finding not_passed_in(std::initializer_list<const Fact*> support) {
+    return {"container-lacks-gpu", "the machine has a GPU, but this container was started without it",
+            support_of(support), "gpu-not-exposed", Confidence::likely};
+}
+
+Finding unloaded_module(const Facts& facts) {
+    const Fact* module = facts.best("kernel.module");
+    const Fact* reason = facts.with("pci.driver=vfio-pci");
+    std::string statement = "no NVIDIA kernel module is installed";
+    if (reason != nullptr) {
+        statement = "the GPU is reserved for a virtual machine by vfio-pci";
+    } else if (const Fact* nouveau = facts.with("pci.driver=nouveau")) {
+        reason = nouveau;
+        statement = "nouveau holds the GPU, so NVIDIA's kernel module is not loaded";
+    } else if (module->is("kernel.module=unbuilt")) {
+        statement = "NVIDIA's kernel module is built for other kernels, but not for the running one";
+    } else if (module->is("kernel.module=unloaded")) {
+        reason = facts.with("kernel.secure_boot=on");
+        statement = reason != nullptr ? "NVIDIA's kernel module is not loaded; Secure Boot is on, and "
+                                        "refuses it unless it is signed"
+                                      : "NVIDIA's kernel module is installed, but not loaded";
+    } else if (in_container(facts)) {
+        statement = "the host has not loaded NVIDIA's kernel module";
+    }
+    return {"module-not-loaded", statement, support_of({facts.best("pci.gpu"), module, reason}),
+            "driver-missing", facts.has("pci.gpu") ? Confidence::certain : Confidence::likely};
+}
+
+MaybeFinding judge_device_files(const Facts& facts) {
+    const auto devices = facts.all("device.access");
+    const auto is_card = [](const Fact* device) { return is_digit(device->subject.back()); };
+    const bool some_card_opens = std::any_of(devices.begin(), devices.end(), [&](const Fact* device) {
+        return !device->subject.empty() && is_card(device) && device->is("device.access=ok");
+    });
+    for (const auto* device : devices) {
+        if (device->subject.empty()) continue;
+        if (device->is("device.access=denied") && !(is_card(device) && some_card_opens)) {
+            return Finding{"device-file-denied", "this user may not open " + device->subject,
+                           support_of({device}), "device-permission"};
+        }
+        // On a host, the driver makes its device files when they are first needed.
+        const bool nvml_made_it = facts.holds("nvml.status=ok") && device->subject != "/dev/nvidia-uvm";
+        if (!device->is("device.access=absent") || nvml_made_it) continue;
+        if (in_container(facts)) return not_passed_in({facts.best("pci.gpu"), device});
+        if (device->subject == "/dev/dxg")
+            return Finding{"wsl-lacks-gpu", "Windows gives this WSL distribution no GPU",
+                           support_of({device}), "driver-missing", Confidence::likely};
+    }
+    return std::nullopt;
+}
+
+MaybeFinding judge_hidden_by_system(const Facts& facts) {
+    const Fact* refusal = facts.with("nvml.status=NVML_ERROR_OPERATING_SYSTEM");
+    if (refusal == nullptr) refusal = facts.with("gpu.count=0");
+    if (refusal == nullptr) return std::nullopt;
+    if (in_container(facts)) return not_passed_in({refusal});
+    if (facts.holds("platform=slurm") || refusal->name == "nvml.status") {
+        return Finding{"job-lacks-gpu", "the driver is there, but this job was given no GPU",
+                       support_of({refusal}), "gpu-not-exposed", Confidence::likely};
+    }
+    if (facts.holds("pci.gpus=0"))
+        return Finding{"driver-sees-no-gpu", "the driver is loaded, but the machine has no NVIDIA GPU",
+                       support_of({refusal}), "no-gpu"};
+    return Finding{"driver-sees-no-gpu",
+                   "the driver is loaded, but has not taken up the GPU; the kernel's log says why",
+                   support_of({facts.best("pci.gpu"), facts.best("kernel.module_kind"), refusal}),
+                   "driver-missing", Confidence::likely};
+}
+
+// Only the first break in the way: all after it would be its echo.
+MaybeFinding judge_access(const Facts& facts) {
+    const bool driver_stirs = facts.holds("nvml.status=ok") || facts.holds("nvml.status=hung") ||
+                              facts.holds("nvml.status=crashed") ||
+                              facts.holds("nvml.status=NVML_ERROR_LIB_RM_VERSION_MISMATCH");
+    const bool loaded = facts.holds("kernel.module=loaded");
+    if (facts.holds("pci.gpus=0") && !loaded && !driver_stirs) {
+        const Fact* bus = facts.best("pci.gpus");
+        Finding finding{"bus-has-no-gpu", "this machine has no NVIDIA GPU", {*bus}, "no-gpu"};
+        finding.support[0].text = "no NVIDIA display or 3D controller is on the PCI bus";
+        return finding;
+    }
+    if (facts.has("kernel.module") && !loaded && !driver_stirs) return unloaded_module(facts);
+    if (auto finding = judge_device_files(facts)) return finding;
+    if (auto finding = judge_hidden_by_system(facts)) return finding;
+    const Fact* library = facts.with("driver.library=none");
+    if (library == nullptr) return std::nullopt;
+    if (in_container(facts) && loaded) return not_passed_in({library});
+    return Finding{"driver-library-missing", "the driver's library libcuda.so.1 is not found",
+                   support_of({library}), "driver-missing", Confidence::likely};
+}
+
+MaybeFinding judge_driver_library(const Facts& facts) {
+    const Fact* kind = facts.best("driver.library_kind");
+    const Fact* library = facts.best("driver.version");
+    const Fact* module = facts.best("driver.kernel_version");
+    const Fact* shadow = facts.best("library.shadow", "libcuda.so.1");
+    const auto mismatch = [&](std::string statement, Confidence confidence) {
+        if (const Fact* setting = facts.best("library.shadow.setting", "libcuda.so.1"))
+            statement += "; " + setting->value + " puts it first";
+        return Finding{"wrong-driver-library", std::move(statement),
+                       support_of({shadow != nullptr ? shadow : kind, library, module}),
+                       "driver-library-mismatch", confidence};
+    };
+    if (kind != nullptr && kind->is("driver.library_kind=stub"))
+        return mismatch("libcuda.so.1 is the toolkit's stub, not the driver", Confidence::certain);
+    if (const Fact* hidden = facts.best("library.shadowed", "libcuda.so.1");
+        hidden != nullptr && contains(hidden->value, "/wsl/")) {
+        return mismatch("a Linux driver's libcuda.so.1 hides the one that Windows provides",
+                        Confidence::likely);
+    }
+    const Fact* refusal = facts.with("nvml.status=NVML_ERROR_LIB_RM_VERSION_MISMATCH");
+    if (kind != nullptr && library != nullptr && module != nullptr &&
+        Version::parse(library->value) != Version::parse(module->value)) {
+        const auto versions = fmt::format("libcuda.so.1 is {}, but the loaded kernel module is {}",
+                                          library->value, module->value);
+        if (!kind->is("driver.library_kind=compat")) return mismatch(versions, Confidence::certain);
+        if (Version::parse(library->value) < Version::parse(module->value))
+            return mismatch("the forward-compatibility " + versions, Confidence::likely);
+        if (contains(facts.value("gpu.name"), "GeForce"))
+            return mismatch("a GeForce card cannot use forward compatibility: " + versions,
+                            Confidence::likely);
+    } else if (refusal == nullptr && kind != nullptr && library != nullptr && module != nullptr) {
+        return healthy("driver-library-mismatch",
+                       "libcuda.so.1 and the kernel module are both " + module->value, {library, module});
+    }
+    if (refusal == nullptr) return std::nullopt;
+    return Finding{"nvml-mismatch", "the driver's libraries and the loaded kernel module differ",
+                   support_of({refusal, module}), "driver-library-mismatch"};
+}
+
+MaybeFinding judge_nvml(const Facts& facts) {
+    const Fact* status = facts.best("nvml.status");
+    if (status == nullptr) return std::nullopt;
+    if (status->is("nvml.status=hung") || status->is("nvml.status=crashed")) {
+        return Finding{"driver-is-stuck",
+                       status->is("nvml.status=hung")
+                           ? "the driver hangs when it is asked for its GPUs"
+                           : "the driver's library crashes when it is asked for its GPUs",
+                       support_of({status}), "driver-state-stale", Confidence::likely};
+    }
+    if (status->is("nvml.status=NVML_ERROR_NO_PERMISSION"))
+        return Finding{"nvml-denied", "the driver refuses this user", support_of({status}),
+                       "device-permission"};
+    if (status->is("nvml.status=NVML_ERROR_UNKNOWN") && in_container(facts)) {
+        return Finding{"container-lost-gpu", "the container can no longer reach its GPU",
+                       support_of({status}), "gpu-not-exposed", Confidence::likely};
+    }
+    if (status->is("nvml.status=ok") || status->is("nvml.status=absent") ||
+        status->is("nvml.status=NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
+        status->is("nvml.status=NVML_ERROR_OPERATING_SYSTEM") || !facts.holds("kernel.module=loaded") ||
+        !facts.holds("device.access=ok")) {
+        return std::nullopt;
+    }
+    return Finding{"nvml-fails", "the driver is loaded, but answers with " + status->value,
+                   support_of({status}), "driver-state-stale", Confidence::possible};
+}
+
+MaybeFinding judge_fabric_manager(const Facts& facts) {
+    const Fact* running = facts.best("fabric_manager.running");
+    if (running == nullptr) return std::nullopt;
+    if (running->is("fabric_manager.running=yes"))
+        return healthy("fabric-manager", "the fabric manager is running", {running});
+    const Fact* version = facts.best("fabric_manager.version");
+    const Fact* module = facts.best("driver.kernel_version");
+    const bool differs = version != nullptr && module != nullptr &&
+                         Version::parse(version->value) != Version::parse(module->value);
+    return Finding{"fabric-manager-stopped",
+                   differs ? fmt::format("the fabric manager is not running: it is {}, and the driver is {}",
+                                         version->value, module->value)
+                           : "this machine has NVSwitches, and the fabric manager is not running",
+                   support_of({facts.best("pci.switches"), running, version}), "fabric-manager",
+                   Confidence::likely};
+}
+
+// A driver that answers for a GPU supports it, so only a pair that is merely asked about needs this.
+void judge_given_pair(const Facts& facts, Findings& findings) {
+    const Fact* driver = facts.best("driver.version");
+    const auto version = facts.version("driver.version");
+    for (const auto& gpu : gpus_in(facts)) {
+        if (!version || compat::is_jetson(gpu.capability) ||
+            (driver->origin != Origin::given && gpu.fact->origin != Origin::given))
+            continue;
+        const auto last = compat::last_driver_branch(gpu.capability);
+        const auto* first = compat::first_cuda_for(gpu.capability);
+        // A branch spans the numbers up to the next multiple of five.
+        if (last && version->part(0) >= *last + 5) {
+            findings.push_back({"driver-dropped-gpu",
+                                fmt::format("driver {} no longer supports {}; the last branch for it is {}",
+                                            driver->value, gpu.label, *last),
+                                support_of({driver, gpu.fact}), "driver-missing", Confidence::likely});
+        } else if (first != nullptr &&
+                   compat::cuda_ceiling(*version, compat::Os::posix) < Version::parse(first->cuda.text())) {
+            findings.push_back({"driver-predates-gpu",
+                                fmt::format("driver {} predates {}", driver->value, gpu.label),
+                                support_of({driver, gpu.fact}), "driver-too-old", Confidence::likely});
+        }
+    }
+}
+
+void add_healthy_access(const Facts& facts, Findings& findings) {
+    const Fact* count = facts.best("gpu.count");
+    if (count != nullptr && count->value != "0")
+        findings.push_back(healthy("no-gpu", "this machine has an NVIDIA GPU", {count}));
+    if (!facts.holds("nvml.status=ok")) return;
+    const Fact* status = facts.best("nvml.status");
+    findings.push_back(healthy("driver-missing", "the driver is loaded, and answers", {status}));
+    if (!facts.holds("device.access=denied"))
+        findings.push_back(
+            healthy("device-permission", "this user can open the GPU's device files", {status}));
+}
+
+}  // namespace
+
+void judge_machine(const Facts& all, Findings& findings) {
+    const Facts facts = measured_only(all);
+    const auto broken = judge_access(facts);
+    if (!broken) add_healthy_access(facts, findings);
+    for (const auto& finding :
+         {broken, judge_nvml(facts), judge_driver_library(facts), judge_fabric_manager(facts)}) {
+        if (finding) findings.push_back(*finding);
+    }
+    judge_given_pair(facts, findings);
+    for (const auto* wanted : facts.all("driver.wanted")) {
+        findings.push_back({"file-needs-driver",
+                            fmt::format("{} needs the driver's {}, which is not found",
+                                        base_name(wanted->subject), wanted->value),
+                            support_of({wanted}), "driver-missing"});
+    }
+}
+
+}  // namespace cuwhy::reason

@@ -1,0 +1,184 @@
+#include "reason/situation.hpp"
+
+#include <algorithm>
+
+#include "names/cues.hpp"
+#include "reason/infer.hpp"
+#include "reason/judges/judges.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+constexpr std::uint64_t kLinesOfOneMessage = 8;
+
+std::uint64_t distance(const Place& a, const Place& b) {
+    return a.same_document(b) && a.cell == b.cell ? std::max(a.line, b.line) - std::min(a.line, b.line)
+                                                  : UINT64_MAX;
+}
+
+bool in_scope(const Place& place, const Place& failure) {
+    if (!place.host.empty() && !failure.host.empty() && place.host != failure.host) return false;
+    // What another file says is about the person who asks, whose post comes first.
+    return place.post == failure.post || (!place.same_document(failure) && place.post == 0);
+}
+
+// An allocator's figures describe the moment of its own message only.
+bool describes_another_moment(const Fact& fact, const Failure& failure) {
+    if (!fact.name.starts_with("memory.") || fact.origin != Origin::printed) return false;
+    return std::none_of(failure.signs.begin(), failure.signs.end(), [&](const Sign& sign) {
+        return sign.weight > 0 && distance(fact.place, sign.symptom->place) <= kLinesOfOneMessage;
+    });
+}
+
+std::vector<Frame> traceback_of(const Failure& failure) {
+    if (!failure.root.symptom->frames.empty()) return failure.root.symptom->frames;
+    for (const auto& sign : failure.signs) {
+        if (!sign.symptom->frames.empty() && sign.symptom->place.rank == failure.root.symptom->place.rank)
+            return sign.symptom->frames;
+    }
+    return {};
+}
+
+// TensorFlow's banners show in many jobs that only import it.
+std::string_view failing_framework(const Failure& failure, const std::vector<Frame>& frames,
+                                   const Facts& facts) {
+    constexpr std::string_view kFrameworks[] = {"torch", "jax", "tensorflow", "caffe"};
+    for (const auto name : kFrameworks) {
+        const auto is_inside = [&](const Frame& frame) {
+            return contains(replace_all(frame.file, "\\", "/"), "/" + std::string(name) + "/");
+        };
+        if (std::any_of(frames.begin(), frames.end(), is_inside)) return name;
+    }
+    for (const auto name : kFrameworks) {
+        if ((failure.root.signature->printed_by.view() == name ||
+             (name == "torch" && failure.root.signature->printed_by == "torchvision")) &&
+            name != "jax")
+            return name;
+    }
+    for (const auto name : kFrameworks) {
+        if (facts.holds("framework", name) || facts.has(FactName::read(std::string(name) + ".version")))
+            return name;
+    }
+    return {};
+}
+
+Facts facts_for(const Failure& failure, const std::vector<Frame>& frames, const Evidence& evidence) {
+    const Place& place = failure.root.symptom->place;
+    std::vector<Fact> facts;
+    for (const Fact& fact : evidence.facts) {
+        const bool of_every_host = fact.name == "job.host" && fact.place.post == place.post;
+        if (of_every_host || (in_scope(fact.place, place) && !describes_another_moment(fact, failure)))
+            facts.push_back(fact);
+    }
+    // Of equally trusted values the first wins, and that should be the failure's own.
+    std::stable_partition(facts.begin(), facts.end(), [&](const Fact& fact) {
+        return distance(fact.place, place) <= kLinesOfOneMessage;
+    });
+    std::stable_partition(facts.begin(), facts.end(),
+                          [&](const Fact& fact) { return distance(fact.place, place) == 0; });
+    const std::string framework(failing_framework(failure, frames, Facts(facts)));
+    std::erase_if(facts,
+                  [&](const Fact& fact) { return fact.name == "framework" && fact.value != framework; });
+
+    Facts scoped(std::move(facts));
+    if (!framework.empty() && !scoped.has("framework"))
+        scoped.add({"framework", framework, Origin::inferred});
+    const auto add_symptom = [&](const Sign& sign) {
+        if (scoped.holds("symptom", sign.signature->id)) return;
+        scoped.add({.name = "symptom",
+                    .value = sign.symptom->signature.str(),
+                    .place = sign.symptom->place,
+                    .text = sign.symptom->text});
+    };
+    add_symptom(failure.root);
+    for (const auto& sign : failure.signs) {
+        if (sign.weight > 0) add_symptom(sign);
+    }
+    return scoped;
+}
+
+Ground ground_of(const Cue& cue) {
+    const auto& rule = knowledge::cue_rule(cue.name);
+    const std::string says(rule.says);
+    return {says, {}, {{cue.place, cue.text, says}}, rule.where != knowledge::Medium::prose};
+}
+
+}  // namespace
+
+void Ground::join(Ground other) {
+    if (!other.statement.empty()) statement += (statement.empty() ? "" : ", and ") + other.statement;
+    facts.insert(facts.end(), other.facts.begin(), other.facts.end());
+    quotes.insert(quotes.end(), other.quotes.begin(), other.quotes.end());
+    firm = firm && other.firm;
+}
+
+Ground ground_of(const Finding& finding) {
+    return {finding.statement, finding.support, {}, finding.firm()};
+}
+
+Situation::Situation(const Failure& failure, const Evidence& evidence)
+    : failure(failure),
+      frames(traceback_of(failure)),
+      facts(infer(facts_for(failure, frames, evidence), frames)),
+      findings(judge(facts)) {
+    for (const auto& cue : evidence.cues) {
+        if (in_scope(cue.place, failure.root.symptom->place)) cues.push_back(&cue);
+    }
+}
+
+const Cue* Situation::cue(CueId name) const {
+    const auto found =
+        std::find_if(cues.begin(), cues.end(), [&](const Cue* one) { return one->name == name; });
+    return found == cues.end() ? nullptr : *found;
+}
+
+// Python prints the failing call above the error; Java and native stacks print it below.
+bool Situation::is_at_the_call(const Cue& one) const {
+    const Place& error = failure.root.symptom->place;
+    const auto first =
+        frames.empty() ? error.line - std::min<std::uint64_t>(error.line, 1) : frames.back().place.line;
+    const auto last =
+        std::max(error.line, first + 1) + (cue("native-frame") != nullptr ? kLinesOfOneMessage / 2 : 0);
+    return distance(one.place, error) != UINT64_MAX && one.place.line >= first && one.place.line <= last;
+}
+
+std::optional<Ground> Situation::ground(const knowledge::Predicate& predicate) const {
+    using enum knowledge::Predicate::Kind;
+    const auto holds_if = [](bool condition) { return condition ? std::optional(Ground{}) : std::nullopt; };
+    const knowledge::Signature& root = *failure.root.signature;
+    const auto name = predicate.name;
+    switch (predicate.kind) {
+        case is:
+            return holds_if(root.id.view() == name);
+        case stage:
+            return holds_if(root.stage == predicate.stage);
+        case by:
+            return holds_if(root.printed_by.view() == name);
+        case saw:
+            return holds_if(std::any_of(failure.signs.begin(), failure.signs.end(),
+                                        [&](const Sign& sign) { return sign.signature->id.view() == name; }));
+        case fact:
+            if (const Fact* found = knowledge::fact_behind(predicate, facts))
+                return Ground{"", {*found}, {}, found->firm()};
+            break;
+        case cue:
+        case at:
+            for (const Cue* one : cues) {
+                if (one->name.view() == name && (predicate.kind == cue || is_at_the_call(*one)))
+                    return ground_of(*one);
+            }
+            break;
+        case finding:
+        case firm:
+            if (name == "made-progress" && failure.root.symptom->progress_before >= 2)
+                return Ground{"the job had been running on the GPU before it failed"};
+            for (const auto& one : findings) {
+                if (one.name.view() == name && (predicate.kind == finding || one.firm()))
+                    return ground_of(one);
+            }
+    }
+    return std::nullopt;
+}
+
+}  // namespace cuwhy::reason

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reason/finding.hpp"
+#include "reason/timeline.hpp"
+
+namespace cuwhy::reason {
+
+// Why a predicate holds.
+struct Ground {
+    std::string statement;
+    std::vector<Fact> facts;
+    std::vector<Quote> quotes;
+    bool firm = true;
+
+    void join(Ground other);
+};
+
+Ground ground_of(const Finding& finding);
+
+// One failure, with the facts and cues that apply to it and to no one else's.
+struct Situation {
+    Situation(const Failure& failure, const Evidence& evidence);
+
+    // docs/knowledge.md lists the kinds of predicate.
+    std::optional<Ground> ground(const knowledge::Predicate& predicate) const;
+    const Cue* cue(CueId name) const;
+    bool is_at_the_call(const Cue& one) const;
+
+    const Failure& failure;
+    std::vector<Frame> frames;
+    Facts facts;
+    std::vector<const Cue*> cues;
+    Findings findings;
+};
+
+}  // namespace cuwhy::reason

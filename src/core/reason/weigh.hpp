@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/report.hpp"
+#include "reason/situation.hpp"
+
+namespace cuwhy::reason {
+
+// One fact or cue that moved a cause.
+struct Influence {
+    double factor;
+    Ground ground;
+    bool entails = false;
+    bool headline = false;  // its statement names the cause
+};
+
+struct Candidate {
+    CauseId cause;
+    double share = 0;
+    std::vector<Influence> influences;  // strongest first
+};
+
+struct Ranking {
+    std::vector<Candidate> candidates;  // best first
+    std::vector<RuledOut> ruled_out;
+};
+
+struct ExplainOptions {
+    std::vector<CauseId> tried;  // causes whose fixes did not help
+};
+
+Ranking rank_causes(const Situation& situation, const ExplainOptions& options);
+
+}  // namespace cuwhy::reason

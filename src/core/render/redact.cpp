@@ -1,0 +1,195 @@
+#include "render/redact.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "render/printable.hpp"
+#include "render/secrets.hpp"
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::render {
+namespace {
+
+// Group 1 leads up to the name, which is group 2.
+const Pattern kHomeFolder(
+    R"((/(?:home\d+/\d+|homes/[a-z]|home\d*|homes|[Uu]sers?|scratch)/(?:users?/)?)([^/\s"'`:;,()<>\[\]]*[^/\s"'`:;,()<>\[\].]))");
+const Pattern kWindowsHome(R"((\b[A-Za-z]:[\\/]+Users[\\/]+)([^\\/"'`:<>|\n]+[\\/]|[^\\/"'`:<>|\s]+))",
+                           Pattern::Case::any);
+const Pattern kShellPrompt(R"(\b([A-Za-z_][\w.-]*)@([A-Za-z0-9][\w.-]*)(?::[~/]| [^\s\]]+\][$#]))");
+const Pattern kNamedUser(R"(\b(?:USER|USERNAME|LOGNAME|SLURM_JOB_USER)=([\w.-]+))");
+const Pattern kHostMentions[] = {
+    Pattern(R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[\d+\] )"),  // NCCL
+    Pattern(R"(\b(?:host|hostname|nodename|master_addr) *[:=] *\[?([A-Za-z][\w.-]*\w))", Pattern::Case::any),
+    Pattern(R"(\bsrun: error: ([\w.-]+): task)"),
+    Pattern(R"(\*\*\* (?:JOB|STEP) \S+ ON ([\w.-]+) )"),
+    Pattern(R"(\d\d:\d\d:\d\d ([\w.-]+) kernel:)"),
+    Pattern(R"(\[([A-Za-z][\w.-]*):\d+\] (?:\*\*\*|Signal|\[ ?\d+\]))"),  // Open MPI
+};
+
+// Names that tell nothing about their owner, and that mean something else elsewhere in a report.
+bool is_common_name(std::string_view name) {
+    constexpr std::string_view kCommon =
+        " root user admin ubuntu debian jovyan runner localhost host node master main test data work python "
+        "torch pytorch tensorflow jax caffe cuda cudnn nvidia gpu driver conda env train model run the ";
+    const bool numeric = name.find_first_not_of("0123456789.") == std::string_view::npos;
+    return name.size() < 2 || numeric || contains(kCommon, " " + lower(name) + " ");
+}
+
+template <typename Visit>
+void visit_place(Place& place, const Visit& visit) {
+    visit(place.source, place.member, place.host);
+}
+
+template <typename Visit>
+void visit_quote(Quote& quote, const Visit& visit) {
+    visit_place(quote.place, visit);
+    visit(quote.text, quote.note);
+}
+
+// Every string of a report that can hold the user's text.
+template <typename Change>
+void each_string(Report& report, const Change& change) {
+    const auto visit = [&](auto&... strings) { (change(strings), ...); };
+    if (report.failure) visit_quote(*report.failure, visit);
+    for (auto& diagnosis : report.diagnoses) {
+        visit(diagnosis.summary);
+        for (auto& host : diagnosis.hosts) visit(host);
+        for (auto& step : diagnosis.reasoning) visit(step);
+        for (auto& quote : diagnosis.evidence) visit_quote(quote, visit);
+        for (auto& fix : diagnosis.fixes) visit(fix.title, fix.command, fix.code, fix.note);
+        if (diagnosis.confirm) visit(diagnosis.confirm->command, diagnosis.confirm->expect);
+        if (diagnosis.failure) visit_quote(*diagnosis.failure, visit);
+        if (auto& frame = diagnosis.user_frame) {
+            visit(frame->file, frame->code);
+            visit_place(frame->place, visit);
+        }
+        diagnosis.facts = {};
+    }
+    for (auto& entry : report.ruled_out) visit(entry.because);
+    if (report.next_check) visit(report.next_check->command, report.next_check->why);
+    for (auto& note : report.notes) visit(note);
+    for (auto& warning : report.warnings) visit(warning);
+    for (auto& group : report.ranks) visit(group.state);
+    for (auto& outlier : report.outliers) visit(outlier.host, outlier.value, outlier.usual);
+    for (auto& group : report.nodes) {
+        visit(group.detail);
+        for (auto& host : group.hosts) visit(host);
+    }
+    if (report.decision) {
+        for (auto& host : report.decision->nodes) visit(host);
+    }
+    for (auto& trial : report.trials) visit(trial.change, trial.outcome);
+
+    std::vector<Fact> facts(report.facts.begin(), report.facts.end());
+    for (auto& fact : facts) {
+        // The name tells a version from an address, and a token from a setting.
+        std::string setting = fact.name.str() + "=" + fact.value;
+        visit(setting, fact.subject, fact.text, fact.reasoning);
+        fact.value = setting.substr(setting.find('=') + 1);
+        visit_place(fact.place, visit);
+    }
+    report.facts = Facts(std::move(facts));
+}
+
+class Names {
+public:
+    void add_user(std::string_view name) {
+        if (!is_common_name(name)) placeholders_.emplace(lower(name), "<user>");
+    }
+
+    void add_host(std::string_view name) {
+        const std::string full = lower(name);
+        const std::string first_label = full.substr(0, full.find('.'));
+        if (is_common_name(full) || placeholders_.contains(full)) return;
+        const auto known = placeholders_.find(first_label);
+        const auto placeholder =
+            known != placeholders_.end() ? known->second : fmt::format("<host{}>", ++hosts_);
+        placeholders_.emplace(full, placeholder);
+        if (!is_common_name(first_label)) placeholders_.emplace(first_label, placeholder);
+    }
+
+    void learn_from(std::string_view text) {
+        for (const auto& match : kHomeFolder.search_all(text)) {
+            if (!contains(match[1], "scratch")) add_user(match[2]);
+        }
+        for (const auto& match : kWindowsHome.search_all(text)) add_user(words(match[2], "\\/").front());
+        for (const auto& match : kNamedUser.search_all(text)) add_user(match[1]);
+        for (const auto& match : kShellPrompt.search_all(text)) {
+            add_user(match[1]);
+            add_host(match[2]);
+        }
+        for (const auto& pattern : kHostMentions) {
+            for (const auto& match : pattern.search_all(text)) add_host(match[1]);
+        }
+    }
+
+    // Replaces the longest known name at the start of each word.
+    std::string hide(std::string_view text) const {
+        const std::string folded = lower(text);
+        std::string result;
+        for (std::size_t at = 0; at < text.size();) {
+            const std::pair<const std::string, std::string>* best = nullptr;
+            if (at == 0 || !is_alnum(text[at - 1])) {
+                const auto rest = std::string_view(folded).substr(at);
+                for (auto name = placeholders_.lower_bound(rest.substr(0, 2));
+                     name != placeholders_.end() && rest.starts_with(name->first.substr(0, 2)); ++name) {
+                    const auto size = name->first.size();
+                    if (rest.starts_with(name->first) && (size == rest.size() || !is_alnum(rest[size])))
+                        best = &*name;
+                }
+            }
+            result += best != nullptr ? std::string_view(best->second) : text.substr(at, 1);
+            at += best != nullptr ? best->first.size() : 1;
+        }
+        return result;
+    }
+
+private:
+    std::map<std::string, std::string, std::less<>> placeholders_;
+    int hosts_ = 0;
+};
+
+void learn_hosts(const Report& report, Names& names) {
+    if (report.failure) names.add_host(report.failure->place.host);
+    for (const auto& diagnosis : report.diagnoses) {
+        if (diagnosis.failure) names.add_host(diagnosis.failure->place.host);
+        for (const auto& quote : diagnosis.evidence) names.add_host(quote.place.host);
+    }
+    for (const auto& outlier : report.outliers) names.add_host(outlier.host);
+    for (const auto& group : report.nodes) {
+        for (const auto& host : group.hosts) names.add_host(host);
+    }
+    if (report.decision) {
+        for (const auto& host : report.decision->nodes) names.add_host(host);
+    }
+    for (const auto& fact : report.facts) {
+        names.add_host(fact.place.host);
+    }
+}
+
+}  // namespace
+
+Report redacted(Report report, const Options& options, const std::vector<std::string*>& also) {
+    const auto each_text = [&](const auto& change) {
+        each_string(report, change);
+        for (auto* text : also) change(*text);
+    };
+    Names names;
+    learn_hosts(report, names);
+    for (const auto& user : options.private_users) names.add_user(user);
+    for (const auto& host : options.private_hosts) names.add_host(host);
+    each_text([&](std::string& text) {
+        // A colour code inside a name would hide it from the patterns, though not from the reader.
+        text = join(printable_lines(text), "\n");
+        names.learn_from(text);
+    });
+    each_text([&](std::string& text) {
+        text = names.hide(kHomeFolder.replace_all(without_secrets(text), R"(\1<user>)"));
+    });
+    return report;
+}
+
+}  // namespace cuwhy::render

@@ -1,1 +1,0 @@
-cuwhy_component(formats LINKS dep::archive dep::codecs)

@@ -1,1 +1,0 @@
-cuwhy_component(model)

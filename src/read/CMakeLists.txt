@@ -1,1 +1,0 @@
-cuwhy_component(read USES formats knowledge compat LINKS dep::hs_runtime)

@@ -1,1 +1,0 @@
-cuwhy_component(remedy USES host formats knowledge compat LINKS dep::fmt)

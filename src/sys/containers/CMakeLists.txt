@@ -1,0 +1,1 @@
+cuwhy_component(containers COMPLETES formats LINKS dep::archive dep::codecs)

@@ -1,0 +1,66 @@
+#include "host/host.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::host {
+
+bool absent(const Error& error) {
+    return error.code == ENOENT || error.code == ENOTDIR;
+}
+
+Error system_error(const std::string& path, int code) {
+    return {path + ": " + std::generic_category().message(code), code};
+}
+
+Result<std::string> Host::read(const std::string& path, std::size_t limit) const {
+    const auto file = open_random(path);
+    if (!file) return file.error();
+    if ((*file)->size() > limit) return system_error(path, EFBIG);
+    // The files of /proc claim to be empty, so the size is only a first guess.
+    const std::size_t step = std::max<std::size_t>((*file)->size() + 1, 16384);
+    std::string bytes;
+    while (bytes.size() <= limit) {
+        const auto piece = (*file)->read_at(bytes.size(), step);
+        if (!piece) return piece.error();
+        bytes += *piece;
+        if (piece->size() < step && bytes.size() <= limit) return bytes;
+    }
+    return system_error(path, EFBIG);
+}
+
+std::optional<std::string> Host::variable(std::string_view name) const {
+    const auto found = variables().find(name);
+    if (found == variables().end()) return std::nullopt;
+    return found->second;
+}
+
+bool Host::is(const std::string& path, Kind kind) const {
+    if (kind == Kind::link) return static_cast<bool>(read_link(path));
+    const auto info = stat(path);
+    return info && info->kind == kind;
+}
+
+std::optional<std::string> Host::which(std::string_view program) const {
+    const auto search_path = variable("PATH").value_or("/usr/bin:/bin");
+    for (const auto folder : split(search_path, ':')) {
+        auto path = join_path(folder.empty() ? "." : folder, program);
+        if (is(path, Kind::file) && access(path, Access::execute)) return path;
+    }
+    return std::nullopt;
+}
+
+std::string Host::user_name(unsigned uid) const {
+    const auto users = read("/etc/passwd").value_or("");
+    for (const auto line : split(users, '\n')) {
+        const auto fields = split(line, ':');
+        if (fields.size() > 2 && parse_integer(fields[2]) == uid) return std::string(fields[0]);
+    }
+    return std::to_string(uid);
+}
+
+}  // namespace cuwhy::host

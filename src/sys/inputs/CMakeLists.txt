@@ -1,0 +1,1 @@
+cuwhy_component(inputs USES host read LINKS Threads::Threads)

@@ -1,0 +1,95 @@
+#include "inspect/inspect.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "inspect/files/files.hpp"
+#include "inspect/machine/machine.hpp"
+#include "inspect/path_setters.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+void survey_hardware(Loaders& loaders, const Request& request) {
+    auto& survey = loaders.survey;
+    survey_platform(survey);
+    survey_kernel(survey);
+    survey_driver(loaders);
+    survey_gpus(loaders, request.nvml_command);
+    if (!request.paths.empty()) return;
+    survey_xids(survey);
+    survey_jit_cache(survey);
+}
+
+Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optional<Python>& python) {
+    auto& survey = loaders.survey;
+    bool looked = python.has_value();
+    const auto active_python = [&]() -> Python* {
+        if (!std::exchange(looked, true)) {
+            // Only the extension is in question, so what is wrong with the environment stays out of the
+            // snapshot.
+            const Snapshot before = survey.snapshot;
+            survey_torch(python.emplace(loaders, active_environment(survey, request.image)));
+            const Facts learnt = std::exchange(survey.snapshot, before).facts;
+            for (const auto& name : FactNameList{"torch.version", "torch.cuda"}) {
+                if (const auto* fact = learnt.best(name)) survey.snapshot.facts.add(*fact);
+            }
+        }
+        return &*python;
+    };
+    for (const auto& path : request.paths) {
+        if (const auto read = survey_path(loaders, path, active_python); !read) return read;
+    }
+    return Done{};
+}
+
+}  // namespace
+
+Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
+    if (request.paths.size() == 1 && request.env.empty() && is_environment(host, request.paths[0])) {
+        auto whole = request;
+        whole.env = std::exchange(whole.paths, {})[0];
+        whole.software = true;
+        return take_snapshot(host, whole);
+    }
+    Survey survey(host);
+    if (!request.hardware && !request.software && request.paths.empty()) return survey.snapshot;
+    Loaders loaders(survey);
+    survey.snapshot.host = host.host_name();
+    survey_variables(survey);
+    if (request.hardware) survey_hardware(loaders, request);
+    if (!request.paths.empty()) survey.snapshot.facts = only_for_files(survey.facts());
+
+    survey_path_setters(survey);
+
+    std::optional<Python> python;
+    if (request.software) {
+        auto environment = request.env.empty() ? active_environment(survey, request.image)
+                                               : named_environment(survey, request.env);
+        if (!environment) return environment.error();
+        survey_toolkits(survey, environment->prefix);
+        if (!environment->prefix.empty()) survey_python(python.emplace(loaders, std::move(*environment)));
+    }
+    if (const auto read = survey_paths(loaders, request, python); !read) return read.error();
+    return std::move(survey.snapshot);
+}
+
+bool is_about_hardware(const Fact& fact) {
+    return fact.subject == "libcuda.so.1" ||
+           fact.name.starts_with_any({"gpu.", "driver.", "pci.", "kernel.", "device.", "nvml.",
+                                      "fabric_manager.", "xid", "host.", "jit_cache.", "platform",
+                                      "env.CUDA_VISIBLE_DEVICES"});
+}
+
+Facts only_for_files(const Facts& facts) {
+    Facts kept;
+    for (const auto& fact : facts) {
+        if (fact.name.starts_with_any({"gpu.name", "gpu.capability", "gpu.memory.total", "driver.version",
+                                       "driver.cuda", "env.LD_", "host.cpu", "os", "platform"}))
+            kept.add(fact);
+    }
+    return kept;
+}
+
+}  // namespace cuwhy::inspect

@@ -1,0 +1,197 @@
+#include "inspect/loader/notes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "inspect/loader/versions.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+using Kind = LoadProblem::Kind;
+
+const char* failure_word(Confidence confidence) {
+    if (confidence >= Confidence::certain) return "fails";
+    return confidence == Confidence::likely ? "probably-fails" : "may-fail";
+}
+
+bool set_by_user(const Location& location) {
+    return location.found_by == "LD_LIBRARY_PATH" || contains_caseless(location.found_by, "preload");
+}
+
+std::string loaded_name(const Loaded& object) {
+    const auto& soname = object.binary->elf.soname;
+    return soname.empty() ? std::string(base_name(object.location.path)) : soname;
+}
+
+bool would_serve(const Binary& binary, const LoadProblem& problem) {
+    if (problem.kind == Kind::version) return binary.symbols().satisfies(problem.name);
+    formats::SymbolQuery query(problem.name);
+    query.version = problem.version;
+    return binary.symbols().offers(query);
+}
+
+void note_binding(const Process& process, const std::string& subject, const LoadProblem& problem) {
+    auto& survey = process.loaders().survey;
+    const auto user = tidy_path(survey.host, process[problem.user].location.path);
+    survey.quote(problem.kind == Kind::version ? FactName("symbol.version") : "symbol.undefined",
+                 problem.name, subject, user, problem.message);
+    survey.note("symbol.user", user, {}, subject);
+
+    const int provider = provider_of(process, problem);
+    for (const int index : process.closure(problem.user)) {
+        const auto name = loaded_name(process[index]);
+        if (index == problem.user || (!problem.library.empty() && index != provider)) continue;
+        for (const int asker : {problem.user, std::max(0, process[index].asked_by)}) {
+            for (const auto& copy : process.copies(name, asker)) {
+                const auto binary = process.loaders().binaries.open(copy.path);
+                if (!binary || *binary == process[index].binary || !would_serve(**binary, problem)) continue;
+                return note_shadow(process, subject, index, copy.path);
+            }
+        }
+    }
+    if (provider >= 0)
+        survey.note("library.provider", tidy_path(survey.host, process[provider].location.path), {}, subject);
+    // With no better copy in sight, whichever of the two the user put in the way is the suspect.
+    for (const int index : {provider, problem.user}) {
+        if (index > 0 && set_by_user(process[index].location))
+            return note_shadow(process, subject, index, {});
+    }
+}
+
+void note_missing(const Process& process, const Attempt& attempt, const LoadProblem& problem) {
+    auto& survey = process.loaders().survey;
+    const auto user = problem.user == 0 && process[0].binary->elf.cpu.empty()
+                          ? std::string()
+                          : process[problem.user].location.path;
+    survey.quote("library.missing", problem.name, attempt.subject, tidy_path(survey.host, user),
+                 problem.message);
+    const auto family = problem.name.substr(0, problem.name.find(".so")) + ".so.";
+    std::string other;
+    for (const auto& folder : attempt.spare_folders) {
+        const auto path = join_path(folder, problem.name);
+        if (survey.host.exists(path)) return survey.note("library.elsewhere", path, {}, attempt.subject);
+        for (const auto& entry : survey.host.list(folder).value_or({})) {
+            if (other.empty() && entry.name.starts_with(family) && !entry.name.starts_with(problem.name))
+                other = entry.name;
+        }
+    }
+    for (const auto name : process.system().cache().names_starting(family)) {
+        if (other.empty() && name != problem.name) other = name;
+    }
+    if (!other.empty()) survey.note("library.other_version", other, {}, attempt.subject);
+}
+
+}  // namespace
+
+int provider_of(const Process& process, const LoadProblem& problem) {
+    if (!problem.library.empty()) return process.find(problem.library);
+    const auto symbol = lower(problem.name);
+    for (const int index : process.closure(problem.user)) {
+        const auto name = loaded_name(process[index]);
+        const auto family =
+            lower(library_stem(name).substr(std::min<std::size_t>(3, library_stem(name).size())));
+        const auto start = symbol.find_first_not_of('_');
+        if (index != problem.user && is_gpu_library(name) && start != symbol.npos &&
+            symbol.substr(start).starts_with(family))
+            return index;
+    }
+    return -1;
+}
+
+std::string tidy_path(const host::Host& host, const std::string& path) {
+    if (path.empty() || (path.starts_with('/') && !contains(path, "/."))) return path;
+    const auto tidy = normal_path(join_path(host.current_folder(), path));
+    const auto before = host.stat(path);
+    const auto after = host.stat(tidy);
+    return before && after && before->device == after->device && before->inode == after->inode ? tidy : path;
+}
+
+std::string version_of(const Process& process, int index) {
+    const auto& object = process[index];
+    if (!is_gpu_library(loaded_name(object))) return {};
+    auto& version = object.binary->version;
+    if (!version)
+        version = library_version(*object.binary,
+                                  process.loaders().survey.host.real_path(object.location.path).value_or(""));
+    return *version;
+}
+
+std::vector<Needed> needed_tree(const Process& process, int root, const LoadProblems& problems) {
+    const auto& host = process.loaders().survey.host;
+    std::vector<Needed> tree;
+    std::map<int, std::string> listed_as{{root, ""}};
+    const auto add = [&](const std::string& name, int index, int user) {
+        listed_as.emplace(index, name);
+        if (std::any_of(tree.begin(), tree.end(), [&](const Needed& old) { return old.name == name; }))
+            return;
+        auto& needed = tree.emplace_back(Needed{.name = name, .needed_by = listed_as[user]});
+        if (index < 0) return;
+
+        needed.path = tidy_path(host, process[index].location.path);
+        needed.found_by = process[index].location.found_by;
+        needed.version = version_of(process, index);
+    };
+    for (const int user : process.closure(root)) {
+        for (const auto& name : process[user].binary->elf.needed) {
+            const bool failed = std::any_of(problems.begin(), problems.end(), [&](const auto& problem) {
+                return problem.about_file() && problem.name == name;
+            });
+            add(name, failed ? -1 : process.find(name), user);
+        }
+        for (const int index : process[user].needs) {
+            if (!listed_as.contains(index)) add(process[index].names.front(), index, user);
+        }
+    }
+    return tree;
+}
+
+void note_gpu_libraries(const Process& process) {
+    auto& survey = process.loaders().survey;
+    for (int index = 1; index < static_cast<int>(process.objects().size()); ++index) {
+        const auto name = loaded_name(process[index]);
+        if (!is_gpu_library(name) || is_driver_library(name)) continue;
+        const auto path = tidy_path(survey.host, process[index].location.path);
+        if (survey.snapshot.facts.holds("library.path", path)) continue;
+        survey.note("library.path", path, {}, name);
+        if (const auto version = version_of(process, index); !version.empty())
+            survey.note("library.version", version, path, name);
+    }
+}
+
+void note_load(const Process& process, const Attempt& attempt, const LoadProblems& problems) {
+    auto& survey = process.loaders().survey;
+    if (!process.system().glibc) {
+        survey.warn(attempt.subject + ": its libraries are not judged, because its loader is not glibc's");
+        return survey.state("load.state=unknown", {}, attempt.subject);
+    }
+    survey.note("load.state", problems.empty() ? "ok" : failure_word(attempt.confidence), {},
+                attempt.subject);
+    if (problems.empty()) return;
+    if (!problems[0].about_file()) return note_binding(process, attempt.subject, problems[0]);
+    for (const auto& problem : problems) {
+        if (problem.kind == Kind::missing) note_missing(process, attempt, problem);
+        if (problem.kind == Kind::damaged) {
+            survey.quote("library.damaged", tidy_path(survey.host, problem.library), attempt.subject, {},
+                         problem.message);
+        }
+    }
+}
+
+void note_shadow(const Process& process, const std::string& subject, int wrong, const std::string& better) {
+    auto& survey = process.loaders().survey;
+    const auto& location = process[wrong].location;
+    const auto path = tidy_path(survey.host, location.path);
+    const auto version = version_of(process, wrong);
+    survey.quote("library.shadow", path, subject, {},
+                 fmt::format("{}{} is taken first, through {}", path,
+                             version.empty() ? "" : " (" + version + ")", location.found_by));
+    survey.note("library.shadow.setting", location.found_by, {}, subject);
+    survey.note("library.shadow.folder", location.entry, {}, subject);
+    if (!better.empty()) survey.note("library.shadowed", tidy_path(survey.host, better), {}, subject);
+}
+
+}  // namespace cuwhy::inspect

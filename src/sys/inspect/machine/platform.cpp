@@ -1,0 +1,92 @@
+#include "inspect/machine/machine.hpp"
+#include "util/byte_size.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+void note_platforms(Survey& survey, std::string_view kernel) {
+    const auto& host = survey.host;
+    const auto set = [&](const char* name) { return host.variable(name).has_value(); };
+    struct Sign {
+        FactValue platform;
+        bool holds;
+    };
+    const Sign signs[] = {
+        {"platform=colab", set("COLAB_RELEASE_TAG") || set("COLAB_GPU")},
+        {"platform=kubernetes", set("KUBERNETES_SERVICE_HOST")},
+        {"platform=docker", host.exists("/.dockerenv") || host.exists("/run/.containerenv")},
+        {"platform=apptainer", host.exists("/.singularity.d")},
+        {"platform=slurm", set("SLURM_JOB_ID")},
+        {"platform=wsl", contains_caseless(kernel, "microsoft")},
+        {"platform=jetson", host.exists("/etc/nv_tegra_release")},
+    };
+    for (const auto& [platform, holds] : signs) {
+        if (holds) survey.state(platform);
+    }
+}
+
+// The first word after `label`, on the line that starts with it.
+std::string_view word_after(std::string_view text, std::string_view label) {
+    for (const auto line : split(text, '\n')) {
+        const auto rest = line.starts_with(label) ? words(line.substr(label.size())) : words("");
+        if (!rest.empty()) return rest.front();
+    }
+    return {};
+}
+
+// The tightest limit on the way from our control group up to the root, in either version's layout.
+void note_memory_limit(Survey& survey, std::int64_t installed) {
+    std::int64_t lowest = installed;
+    std::string source;
+    const auto groups = survey.host.read("/proc/self/cgroup").value_or("");
+    for (const auto line : split(groups, '\n')) {
+        const auto fields = split(line, ':');
+        if (fields.size() != 3 || !fields[2].starts_with('/') ||
+            !(fields[1].empty() || fields[1] == "memory"))
+            continue;
+        const bool unified = fields[1].empty();
+        for (std::string group(fields[2]);; group = parent_path(group)) {
+            const auto file = unified ? "/sys/fs/cgroup" + join_path(group, "memory.max")
+                                      : "/sys/fs/cgroup/memory" + join_path(group, "memory.limit_in_bytes");
+            if (const auto limit = parse_integer(trim(survey.host.read(file).value_or("")));
+                limit && *limit < lowest) {
+                lowest = *limit;
+                source = file;
+            }
+            if (group == "/") break;
+        }
+    }
+    if (!source.empty()) survey.note("host.memory.limit", format_bytes(lowest), source);
+}
+
+void note_limits(Survey& survey) {
+    if (const auto kib = parse_integer(word_after(survey.read_value("/proc/meminfo"), "MemTotal:"))) {
+        survey.note("host.memory.total", format_bytes(*kib * 1024.0), "/proc/meminfo");
+        note_memory_limit(survey, *kib * 1024);
+    }
+    const auto limits = survey.read_value("/proc/self/limits");
+    if (const auto locked = word_after(limits, "Max locked memory"); !locked.empty()) {
+        const auto bytes = parse_integer(locked);
+        survey.note("host.memory.locked", bytes ? format_bytes(*bytes) : std::string(locked),
+                    "/proc/self/limits");
+    }
+    if (const auto shared = survey.host.space("/dev/shm"); shared && shared->total != 0) {
+        survey.note("host.shm.total", format_bytes(shared->total), "/dev/shm");
+        survey.note("host.shm.free", format_bytes(shared->free), "/dev/shm");
+    }
+}
+
+}  // namespace
+
+void survey_platform(Survey& survey) {
+    const auto kernel = survey.read_value("/proc/sys/kernel/osrelease");
+    survey.state("os=linux");
+    survey.note("host.cpu", survey.host.cpu());
+    if (!kernel.empty()) survey.note("host.kernel", kernel);
+    note_platforms(survey, kernel);
+    note_limits(survey);
+}
+
+}  // namespace cuwhy::inspect

@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "formats/binary/fatbin.hpp"
+#include "inspect/loader/versions.hpp"
+#include "inspect/python/python.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+int find_by_stem(const Process& process, std::string_view stem) {
+    const auto& objects = process.objects();
+    const auto found = std::find_if(objects.begin(), objects.end(), [stem](const Loaded& object) {
+        return library_stem(object.binary->elf.soname) == stem;
+    });
+    return found == objects.end() ? -1 : static_cast<int>(found - objects.begin());
+}
+
+std::string real_folder(const Process& process, int index) {
+    return parent_path(process.loaders().survey.host.real_path(process[index].location.path).value_or(""));
+}
+
+// The front library has no version in it, but the parts that were installed beside it do.
+Version front_version(const Process& process, int front, const std::string& suffix, int major) {
+    if (const auto named = Version::parse(version_of(process, front))) return *named;
+    const auto sibling =
+        process.loaders().binaries.open(real_folder(process, front) + "/libcudnn_graph" + suffix);
+    return sibling ? Version::parse(library_version(**sibling, "")).value_or(Version{major}) : Version{major};
+}
+
+// cuDNN 9 tries the fullest name first, and passes over in silence whatever does not load.
+int open_part(Process& process, const std::string& stem, const Version& release, int caller) {
+    if (release.part(0) < 9) return process.try_open(stem + ".so." + release.first(1).str(), caller);
+    for (auto parts = static_cast<int>(release.size()); parts >= 0; --parts) {
+        const int index =
+            process.try_open(stem + ".so" + (parts > 0 ? "." + release.first(parts).str() : ""), caller);
+        if (index >= 0) return index;
+    }
+    return -1;
+}
+
+// Returns those that load, the one that reports the version first.
+std::vector<int> open_cudnn(Python& python, Process& process, int front, const std::string& subject) {
+    const auto soname = process[front].binary->elf.soname;
+    const auto suffix = soname.substr(std::min(soname.size(), soname.find(".so")));
+    const int major = Version::parse(soname.substr(soname.rfind('.') + 1)).value_or(Version()).part(0);
+    if (major < 8 || process[front].binary->symbols().offers(formats::SymbolQuery("cudnn_ops_infer_version")))
+        return {front};
+    const auto release = major == 8 ? Version{8} : front_version(process, front, suffix, major);
+    const auto names =
+        words(major == 8 ? "ops_infer ops_train cnn_infer cnn_train adv_infer adv_train"
+                         : "graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled");
+    std::vector<int> parts;
+    for (const auto name : names) {
+        const auto stem = "libcudnn_" + std::string(name);
+        const bool by_graph = name == "heuristic" || name.starts_with("engines");
+        const int caller = by_graph ? parts.front() : front;
+        const int index = open_part(process, stem, release, caller);
+        if (index >= 0) {
+            parts.push_back(index);
+            continue;
+        }
+        Process failing = process;
+        const auto problems = decisive(failing.open(stem + suffix, caller).problems);
+        const bool rarely_used = name.starts_with("adv") || name == "engines_runtime_compiled";
+        note_load(failing, python.attempt(subject, rarely_used ? Confidence::possible : Confidence::likely),
+                  problems);
+        return parts;
+    }
+    note_load(process, {subject}, {});
+    return parts;
+}
+
+// A part from another folder than the front library's, or a front library that hides the framework's own.
+void note_cudnn_shadow(const Process& process, int front, const std::vector<int>& parts,
+                       const std::string& subject) {
+    const auto& host = process.loaders().survey.host;
+    if (process.loaders().survey.facts().best("library.shadow", subject) != nullptr) return;
+    for (const int part : parts) {
+        if (real_folder(process, part) == real_folder(process, front)) continue;
+        const auto own = real_folder(process, front) + "/" + process[part].binary->elf.soname;
+        if (process[part].location.found_by.starts_with("LD_"))
+            return note_shadow(process, subject, part, host.exists(own) ? own : "");
+    }
+    if (!process[front].location.found_by.starts_with("LD_")) return;
+    for (int user = 0; user < static_cast<int>(process.objects().size()); ++user) {
+        if (user != process[front].asked_by &&
+            std::count(process[user].needs.begin(), process[user].needs.end(), front) == 0)
+            continue;
+        for (const auto& copy : process.copies(process[front].binary->elf.soname, user)) {
+            if (parent_path(host.real_path(copy.path).value_or("")) != real_folder(process, front))
+                return note_shadow(process, subject, front, copy.path);
+        }
+    }
+}
+
+void note_cudnn_build(Survey& survey, const Process& process, const std::vector<int>& parts) {
+    const auto path = tidy_path(survey.host, process[parts[0]].location.path);
+    std::string first;
+    for (const int part : parts) {
+        const auto version = version_of(process, part);
+        if (first.empty()) first = version;
+        if (version.empty() || Version::parse(version)->first(3) == Version::parse(first)->first(3)) continue;
+        const auto other = tidy_path(survey.host, process[part].location.path);
+        survey.quote("cudnn.mixed", version, {}, {},
+                     other + " is " + version + ", and " + path + " is " + first);
+        break;
+    }
+    if (!first.empty()) survey.note("cudnn.version", Version::parse(first)->first(3).str(), path);
+    if (const auto cuda = cudnn_cuda_version(*process[parts[0]].binary))
+        survey.note("cudnn.cuda", cuda->str(), path);
+    for (const int part : parts) {
+        if (!witnesses_cudnn_kernels(process[part].binary->elf.soname)) continue;
+        formats::GpuCode code;
+        code.add(process[part].binary->elf);
+        if (code.containers != 0)
+            survey.note("cudnn.archs", join(code.usual_names(), " "),
+                        tidy_path(survey.host, process[part].location.path));
+    }
+}
+
+}  // namespace
+
+void note_cuda_libraries(Python& python, Process& process, bool first_framework) {
+    auto& survey = python.survey;
+    if (const int front = find_by_stem(process, "libcudnn"); front >= 0 && first_framework) {
+        const auto parts = open_cudnn(python, process, front, "cuDNN");
+        note_cudnn_shadow(process, front, parts, "cuDNN");
+        if (!parts.empty()) note_cudnn_build(survey, process, parts);
+    }
+    note_gpu_libraries(process);
+    for (const auto& [stem, fact] :
+         {std::pair("libcudart", FactName("runtime.version")), {"libnccl", FactName("nccl.version")}}) {
+        const int index = first_framework ? find_by_stem(process, stem) : -1;
+        const auto version = index < 0 ? std::string() : version_of(process, index);
+        if (!version.empty())
+            survey.note(fact, version, tidy_path(survey.host, process[index].location.path));
+    }
+}
+
+}  // namespace cuwhy::inspect

@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <set>
+
+#include "inspect/defines.hpp"
+#include "inspect/files/summary.hpp"
+#include "inspect/loader/versions.hpp"
+#include "inspect/python/python.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+// These are judged with their framework, or carry tools and kernels that few programs use.
+bool is_judged_elsewhere(const Package& package) {
+    static const auto names = words(
+        "torch functorch triton pytorch-triton jaxlib jax-plugins tensorflow tensorflow-gpu tensorflow-cpu "
+        "tf-nightly onnxruntime onnxruntime-gpu nvidia");
+    return std::count(names.begin(), names.end(), package.name) > 0 || package.name.starts_with("jax-cuda") ||
+           (package.name.starts_with("nvidia-") && !package.name.starts_with("nvidia-dali"));
+}
+
+bool is_torch_library(std::string_view name) {
+    return name.starts_with("libtorch.so") || name.starts_with("libtorch_") || name.starts_with("libc10");
+}
+
+bool is_torch_symbol(std::string_view name) {
+    if (name.starts_with("aoti_torch_") || name.starts_with("torch_") || name.starts_with("THP")) return true;
+    const auto scope = name.substr(std::min(name.size(), name.find_first_of("0123456789")));
+    return name.starts_with("_Z") && (scope.starts_with("2at") || scope.starts_with("3c10") ||
+                                      scope.starts_with("5torch") || scope.starts_with("6caffe2"));
+}
+
+// The package's Python may load its own libraries, or those of NVIDIA's wheels, before the extension.
+std::string copy_at_hand(const Python& python, const Package& package, const std::string& name) {
+    for (const auto& file : package.libraries) {
+        if (base_name(file.path) == name) return file.path;
+    }
+    for (const auto& folder : python.wheel_folders) {
+        if (python.survey.host.exists(folder + "/" + name)) return folder + "/" + name;
+    }
+    return {};
+}
+
+struct FailedLoad {
+    Process process;
+    LoadProblems problems;
+};
+
+// Files that differ only in their numbers are builds for several CUDAs or PyTorches, of which one is used.
+std::string variant_family(std::string path) {
+    std::erase_if(path, is_digit);
+    return path;
+}
+
+void survey_package(Python& python, const Package& package) {
+    auto& survey = python.survey;
+    std::map<std::string, FailedLoad> failures;
+    std::set<std::string> loadable;
+    bool extends_torch = false;
+    bool uses_gpu = false;
+    for (const auto& library : package.libraries) {
+        if (is_gpu_library(library.path)) continue;
+        const auto binary = python.loaders.binaries.open(library.path);
+        if (!binary && binary.error().code != 0 && !host::absent(binary.error()))
+            survey.warn(binary.error().message);
+        if (!binary) continue;
+        const auto& elf = (*binary)->elf;
+        const bool for_torch = links_torch(elf);
+        if (!elf.damage.empty()) survey.warn(library.path + ": " + elf.damage);
+        if (!for_torch && elf.section(".nv_fatbin") == nullptr) continue;
+        uses_gpu = true;
+        extends_torch |= for_torch;
+        auto file = examine(elf, library.path, kQuickLook);
+        if (for_torch && python.with_torch) {
+            Process process = *python.with_torch;
+            auto problems = extension_problems(python, process, library.path, package);
+            if (const int index = process.find(library.path); index >= 0)
+                file.summary.needed = needed_tree(process, index, problems);
+            if (problems.empty()) loadable.insert(variant_family(library.path));
+            if (!problems.empty())
+                failures.emplace(variant_family(library.path),
+                                 FailedLoad{std::move(process), std::move(problems)});
+        }
+        note_extension(survey, std::move(file), package.name, for_torch ? "torch" : "other");
+    }
+    if (uses_gpu && !package.version.empty() && !survey.facts().has(FactName::of("package.", package.name)))
+        survey.note(FactName::of("package.", package.name), package.version);
+    if (!extends_torch) return;
+
+    const auto wanted = required_versions(header_start(survey.host, package.metadata), "torch");
+    if (!wanted.empty())
+        survey.quote("extension.torch", wanted, package.name, package.metadata,
+                     "Requires-Dist: torch" + wanted);
+    if (!python.with_torch) return;
+    const auto attempt = python.attempt("import " + package.name, Confidence::likely);
+    survey.note("extension.package", package.name, {}, attempt.subject);
+    survey.state("load.after=torch", {}, attempt.subject);
+    std::erase_if(failures, [&](const auto& failure) { return loadable.contains(failure.first); });
+    if (failures.empty()) return note_load(*python.with_torch, attempt, {});
+    note_load(failures.begin()->second.process, attempt, failures.begin()->second.problems);
+}
+
+}  // namespace
+
+bool links_torch(const formats::Elf& elf) {
+    return std::any_of(elf.needed.begin(), elf.needed.end(),
+                       [](const auto& name) { return is_torch_library(name); });
+}
+
+LoadProblems extension_problems(const Python& python, Process& process, const std::string& path,
+                                const Package& package) {
+    for (const auto& problem : Process(process).open(path, 0, Process::Scope::unchecked).problems) {
+        if (const auto copy = copy_at_hand(python, package, problem.name); !copy.empty())
+            process.open(copy, 0, Process::Scope::unchecked);
+    }
+    auto problems = decisive(process.open(path).problems);
+    // What else is missing, such as FFmpeg, marks an optional part.
+    std::erase_if(problems, [](const LoadProblem& problem) {
+        if (problem.kind == LoadProblem::Kind::missing)
+            return !is_gpu_library(problem.name) && !is_torch_library(problem.name);
+        return problem.kind == LoadProblem::Kind::symbol && !is_torch_symbol(problem.name) &&
+               !is_gpu_library(problem.library);
+    });
+    return problems;
+}
+
+void survey_extensions(Python& python) {
+    for (const auto& package : python.packages) {
+        if (!is_judged_elsewhere(package)) survey_package(python, package);
+    }
+}
+
+}  // namespace cuwhy::inspect

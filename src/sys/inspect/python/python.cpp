@@ -1,0 +1,80 @@
+#include "inspect/python/python.hpp"
+
+#include <fmt/core.h>
+
+#include "inspect/machine/machine.hpp"
+#include "util/path.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+Process start_python(Loaders& loaders, const Environment& environment) {
+    const auto program = loaders.binaries.open(environment.executable);
+    if (program && (*program)->elf.loadable) return {loaders, environment.executable, *program};
+    return {loaders, loaders.survey.host.cpu()};
+}
+
+}  // namespace
+
+Python::Python(Loaders& shared, Environment found)
+    : loaders(shared),
+      survey(shared.survey),
+      environment(std::move(found)),
+      packages(installed_packages(survey, environment)),
+      started(start_python(loaders, environment)) {
+    for (const auto& site : environment.sites) {
+        for (const auto& entry : survey.list(site + "/nvidia")) {
+            if (entry.kind != host::Kind::file)
+                wheel_folders.push_back(site + "/nvidia/" + entry.name + "/lib");
+        }
+    }
+}
+
+std::string Python::wheel_library(std::string_view folder, std::string_view name, int cuda_major) const {
+    for (const auto& site : environment.sites) {
+        for (const auto& below :
+             {fmt::format("{}/nvidia/{}/lib", site, folder),
+              fmt::format("{}/nvidia/cu{}/lib", site, cuda_major), fmt::format("{}/{}/lib", site, folder)}) {
+            for (const auto& entry : survey.host.list(below).value_or({})) {
+                if (entry.name.starts_with(name)) return join_path(below, entry.name);
+            }
+        }
+    }
+    return {};
+}
+
+Attempt Python::attempt(std::string subject, Confidence confidence) const {
+    Attempt attempt{std::move(subject), confidence, wheel_folders};
+    attempt.spare_folders.push_back(environment.prefix + "/lib");
+    for (auto& folder : toolkit_library_folders(survey.host))
+        attempt.spare_folders.push_back(std::move(folder));
+    return attempt;
+}
+
+bool Python::claim_framework(ProgramId name) {
+    if (survey.facts().has("framework")) return false;
+    // Inferred, so that what a log shows the program to use comes first.
+    survey.snapshot.facts.add({.name = "framework",
+                               .value = name.str(),
+                               .origin = Origin::inferred,
+                               .from = {FactName::of_framework(name, ".version")}});
+    return true;
+}
+
+void survey_python(Python& python) {
+    const auto& environment = python.environment;
+    auto& survey = python.survey;
+    survey.note("python.prefix", environment.prefix);
+    if (!environment.executable.empty()) survey.note("python.executable", environment.executable);
+    if (!environment.version.empty()) survey.note("python.version", environment.version);
+    survey.note("installer", environment.installer);
+    survey_torch(python);
+    survey_jax(python);
+    survey_tensorflow(python);
+    survey_cupy(python);
+    survey_onnxruntime(python);
+    note_packages(survey, python.packages);
+    survey_extensions(python);
+}
+
+}  // namespace cuwhy::inspect

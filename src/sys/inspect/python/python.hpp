@@ -1,0 +1,48 @@
+#pragma once
+
+#include "inspect/loader/notes.hpp"
+#include "inspect/python/packages.hpp"
+
+// The frameworks of a Python environment, each in the file of its name.
+namespace cuwhy::inspect {
+
+struct Python {
+    Python(Loaders& shared, Environment found);
+
+    // NVIDIA's wheels' copy of a library, by its folder under nvidia/ and the start of its name.
+    std::string wheel_library(std::string_view folder, std::string_view name, int cuda_major) const;
+    Attempt attempt(std::string subject, Confidence confidence) const;
+    // Whether this is the first framework found, which the plain facts such as `cudnn.version` are about.
+    bool claim_framework(ProgramId name);
+
+    Loaders& loaders;
+    Survey& survey;
+    const Environment environment;
+    const Packages packages;
+    const Process started;              // before any import
+    std::optional<Process> with_torch;  // after `import torch`, if that works
+    std::vector<std::string> wheel_folders;
+};
+
+// PyTorch first: the others may lean on the libraries that it has loaded.
+void survey_torch(Python& python);
+void survey_jax(Python& python);
+void survey_tensorflow(Python& python);
+void survey_cupy(Python& python);
+void survey_onnxruntime(Python& python);
+void survey_extensions(Python& python);
+// All of these, and the environment's own facts.
+void survey_python(Python& python);
+
+// The parts that the process's cuDNN opens for itself, and the versions of it, the runtime and NCCL.
+void note_cuda_libraries(Python& python, Process& process, bool first_framework);
+// From the text of torch/version.py.
+void note_torch_build(Survey& survey, std::string_view version_module, const std::string& source);
+// Whether the file is the one in which some release of PyTorch keeps its kernels.
+bool holds_torch_kernels(std::string_view path);
+bool links_torch(const formats::Elf& elf);
+// Of the problems of loading an extension after `import torch`, those that nothing else could mend.
+LoadProblems extension_problems(const Python& python, Process& process, const std::string& path,
+                                const Package& package);
+
+}  // namespace cuwhy::inspect

@@ -1,0 +1,61 @@
+// CuPy and ONNX Runtime bring no CUDA of their own, and take what the environment or the system has.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compat/builds.hpp"
+#include "inspect/files/summary.hpp"
+#include "inspect/python/python.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+bool is_spare(const host::Host& host, const Attempt& attempt, const std::string& name) {
+    return std::any_of(attempt.spare_folders.begin(), attempt.spare_folders.end(),
+                       [&](const auto& folder) { return host.exists(folder + "/" + name); });
+}
+
+}  // namespace
+
+void survey_cupy(Python& python) {
+    for (const auto& package : python.packages) {
+        const auto cuda =
+            package.name.starts_with("cupy-cuda") ? compat::cuda_of_tag(package.name) : std::nullopt;
+        if (!cuda || cuda->size() != 1) continue;
+        // It compiles its kernels as it goes, and looks for the compiler beyond the loader's paths.
+        const auto compiler =
+            cuda->part(0) == 11 ? "libnvrtc.so.11.2" : fmt::format("libnvrtc.so.{}", cuda->part(0));
+        const auto attempt = python.attempt("CuPy's use of the GPU", Confidence::likely);
+        Process process = python.started;
+        const auto problems = process.open(compiler, 0, Process::Scope::unchecked).problems;
+        note_load(process, attempt,
+                  is_spare(python.survey.host, attempt, compiler) ? LoadProblems() : decisive(problems));
+        python.survey.note("extension.package", package.name, {}, package.metadata);
+        python.survey.state("extension.role=runtime", {}, package.metadata);
+        python.survey.note("extension.cuda", cuda->str(), package.metadata, package.metadata);
+        return;
+    }
+}
+
+void survey_onnxruntime(Python& python) {
+    const auto provider = python.environment.module(python.survey.host, "onnxruntime") +
+                          "/capi/libonnxruntime_providers_cuda.so";
+    const auto binary = python.loaders.binaries.open(provider);
+    if (!binary) return;
+    // It falls back to the CPU with a warning, and is commonly imported after torch for its libraries.
+    Process process = python.with_torch.value_or(python.started);
+    const auto opened = process.open(provider, 0, Process::Scope::unchecked);
+    const auto problems = decisive(opened.problems);
+    auto attempt = python.attempt("ONNX Runtime's use of the GPU", Confidence::likely);
+    const bool all_in_wheels = std::all_of(problems.begin(), problems.end(), [&](const LoadProblem& problem) {
+        return is_spare(python.survey.host, {.spare_folders = python.wheel_folders}, problem.name);
+    });
+    if (all_in_wheels) attempt.confidence = Confidence::possible;  // the program may call preload_dlls()
+    note_load(process, attempt, problems);
+
+    auto file = examine((*binary)->elf, provider, kQuickLook);
+    if (opened.index >= 0) file.summary.needed = needed_tree(process, opened.index, opened.problems);
+    note_extension(python.survey, std::move(file), "onnxruntime-gpu", "runtime");
+}
+
+}  // namespace cuwhy::inspect

@@ -1,0 +1,73 @@
+#include "inspect/stand_ins.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compat/gpus.hpp"
+#include "util/byte_size.hpp"
+#include "util/pattern.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+Result<compat::GpuModel> named_gpu(const std::string& name) {
+    static const Pattern architecture(R"(^(?:(?:sm|compute)_?(\d{2,3})[af]?|(\d{1,2}\.\d))$)",
+                                      Pattern::Case::any);
+    if (const auto match = architecture.search(name)) {
+        const auto capability = ComputeCapability::parse((*match)[1].empty() ? (*match)[2] : (*match)[1]);
+        if (capability) return compat::GpuModel{.capability = capability, .verified = true};
+    }
+    auto model = compat::find_gpu(name);
+    if (model && model->capability) return std::move(*model);
+    return Error{
+        fmt::format("--gpu: {} '{}'. Give a name such as \"RTX 4090\", or an architecture such as sm_89.",
+                    model ? "several different chips were sold as" : "no GPU is known as", name)};
+}
+
+Result<Done> check_driver_version(const std::string& driver) {
+    static const Pattern version(R"(^\d{3,4}(\.\d{1,4}){0,2}$)");
+    if (driver.empty() || version.found_in(driver)) return Done{};
+    return Error{
+        fmt::format("--driver: '{}' is not a driver's version. Give one such as 570 or 535.104.05, not "
+                    "the CUDA version beside it in nvidia-smi.",
+                    driver)};
+}
+
+}  // namespace
+
+Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>& gpus,
+                             const std::string& driver) {
+    if (const auto valid = check_driver_version(driver); !valid) return valid.error();
+    Facts result;
+    for (std::size_t index = 0; index < gpus.size(); ++index) {
+        const auto model = named_gpu(gpus[index]);
+        if (!model) return model.error();
+        Fact fact{.origin = Origin::given, .place = {.source = "--gpu", .gpu = static_cast<int>(index)}};
+        const auto give = [&](const FactName& name, std::string value) {
+            fact.name = name;
+            fact.value = std::move(value);
+            result.add(fact);
+        };
+        if (!model->name.empty()) give("gpu.name", model->name);
+        if (model->memory) give("gpu.memory.total", format_bytes(*model->memory));
+        fact.assumed = !model->verified;
+        give("gpu.capability", model->capability->dotted());
+    }
+    if (!driver.empty()) result.add({"driver.version", driver, Origin::given, {}, {.source = "--driver"}});
+
+    for (const auto& fact : facts) {
+        // The state of this machine's driver says nothing of the one that is asked about.
+        const bool state =
+            fact.name.starts_with_any({"pci.", "kernel.", "device.", "nvml.", "fabric_manager.", "xid",
+                                       "driver.library", "driver.wanted", "driver.kernel_version"});
+        if (state && (!gpus.empty() || !driver.empty())) continue;
+        if (!gpus.empty() && fact.name.starts_with_any({"gpu."})) continue;
+        if (!driver.empty() && (fact.name.starts_with_any({"driver."}) || fact.subject == "libcuda.so.1"))
+            continue;
+        result.add(fact);
+    }
+    return result;
+}
+
+}  // namespace cuwhy::inspect

@@ -1,0 +1,1 @@
+cuwhy_component(repair USES host formats)

@@ -1,0 +1,1 @@
+cuwhy_component(slurm USES host inputs inspect reason)

@@ -1,0 +1,72 @@
+#include "watch/witness/libraries.hpp"
+
+#include <algorithm>
+
+#include "inspect/loader/versions.hpp"
+#include "util/text.hpp"
+#include "watch/witness/process_tree.hpp"
+
+namespace cuwhy::watch {
+
+bool is_gpu_library(std::string_view path) {
+    const auto name = base_name(path);
+    return contains(name, ".so") && (inspect::is_gpu_library(path) || name.starts_with("libtorch_cuda") ||
+                                     name.starts_with("xla_cuda_plugin"));
+}
+
+std::set<std::string> gpu_libraries_of(const host::Host& host, int pid) {
+    constexpr std::string_view kDeleted = " (deleted)";
+    std::set<std::string> paths;
+    const auto maps = host.read(proc_path(pid, "maps")).value_or("");
+    for (const auto line : words(maps, "\n")) {
+        auto path = line.substr(std::min(line.find('/'), line.size()));
+        if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+        if (is_gpu_library(path)) paths.emplace(path);
+    }
+    return paths;
+}
+
+std::string library_named(const std::set<std::string>& paths, std::string_view start) {
+    const auto found = std::find_if(paths.begin(), paths.end(), [&](const std::string& path) {
+        return base_name(path).starts_with(start);
+    });
+    return found == paths.end() ? "" : *found;
+}
+
+Facts versions_of(const host::Host& host, const std::set<std::string>& paths) {
+    Facts facts;
+    std::map<Version, std::string> cudnn_releases;
+    inspect::Binaries binaries(host);
+    for (const auto& path : paths) {
+        const auto binary = binaries.open(path);
+        if (!binary) continue;
+        const std::string stem(inspect::library_stem(path));
+        const auto add = [&](const FactName& name, const std::string& value,
+                             const std::string& subject = {}) {
+            facts.add({name, value, Origin::measured, subject, {path}});
+        };
+        if (stem == "libcuda" && inspect::is_stub_driver(**binary)) {
+            add("driver.library", path);
+            add("driver.library_kind", "stub");
+        }
+        const auto version = inspect::library_version(**binary, path);
+        if (version.empty()) continue;
+        add("library.version", version, std::string(base_name(path)));
+        if (const auto release = Version::parse(version); release && stem.starts_with("libcudnn_"))
+            cudnn_releases[release->first(3)] = path;
+        if (stem == "libnccl") add("nccl.version", version);
+        // The part whose version cudnnGetVersion() gives: cuDNN 9's graph, 8's ops_infer, or 7 itself.
+        if (stem == "libcudnn_graph" || stem == "libcudnn_ops_infer" ||
+            (stem == "libcudnn" && version.starts_with("7.")))
+            add("cudnn.version", version);
+    }
+    const auto main_release = facts.version("cudnn.version");
+    for (const auto& [release, path] : cudnn_releases) {
+        const bool is_mixed_in =
+            main_release && release.part(0) == main_release->part(0) && release != main_release->first(3);
+        if (is_mixed_in) facts.add({"cudnn.mixed", release.str(), Origin::measured, {}, {path}});
+    }
+    return facts;
+}
+
+}  // namespace cuwhy::watch

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/evidence.hpp"
+#include "names/cues.hpp"
+#include "names/signatures.hpp"
+#include "watch/witness/observations.hpp"
+
+// From what a witness saw to evidence. The symptoms' signatures are in knowledge/signatures/witness.toml.
+namespace cuwhy::watch {
+
+inline constexpr const char* kWitnessSource = "observed";
+
+struct Testimony {
+    Evidence evidence;
+    std::vector<std::string> notes;  // what is worth telling although it names no cause
+    bool tentative = false;          // the symptom may be an error that the job expected
+
+    void add_symptom(SignatureId signature, std::string text);
+    void add_fact(FactName name, std::string value, std::string subject = {});
+};
+
+// Whether the output shows an error that has nothing to do with the GPU, and none that has.
+bool shows_only_other_errors(const Evidence& output);
+
+// Adds the libraries that were loaded, and the Xids of the last `period` that can concern the job.
+void tell_of_gpus(const Observations& seen, Duration period, Testimony& testimony);
+// Adds OOM kills and crashes.
+void tell_of_ending(const Observations& seen, const Ending& ending, Testimony& testimony);
+
+}  // namespace cuwhy::watch
