@@ -19,7 +19,7 @@ include(cmake/Embed.cmake)
 include(cmake/Knowledge.cmake)
 
 # Lowest first: a folder may use only those before it, and says which in its own CMakeLists.txt.
-foreach(folder util model formats knowledge compat read reason advise answers render)
+foreach(folder util model formats knowledge compat read setup reason advise answers conclude render)
   add_subdirectory(src/core/${folder})
 endforeach()
 foreach(folder scanner containers host inputs inspect watch repair online slurm)

@@ -12,7 +12,7 @@ from typing import Any
 
 from labelled import CASES, load_cases
 
-NOT_INPUTS = {"labels.tsv", "README.md", "known-misses.tsv", "first-sight.tsv"}
+NOT_INPUTS = {"labels.tsv", "README.md", "known-misses.tsv"}
 
 
 def inputs_in(folder: Path, as_jobs: bool) -> list[Path]:

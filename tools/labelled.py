@@ -16,10 +16,19 @@ class Case:
     cause: str
     accepted: frozenset[str]
     is_open: bool
+    confidence: str
+    action: str
 
     def is_met_by(self, causes: list[str]) -> bool:
         """An open case may be answered anywhere in the first three; any other must come first."""
         return not self.accepted.isdisjoint(causes[: 3 if self.is_open else 1] or ["none"])
+
+
+@dataclass(frozen=True)
+class Answer:
+    causes: list[str]  # best first
+    confidence: str  # in the first; like the action, `-` if there is none
+    action: str
 
 
 @dataclass(frozen=True)
@@ -41,25 +50,26 @@ def load_cases(folders: list[Path] | None = None) -> list[Case]:
             cause=row["cause"],
             accepted=frozenset([row["cause"], *row["also"].split(",")]) - {"-"},
             is_open=row["basis"] == "open",
+            confidence=row.get("confidence", "-"),
+            action=row.get("action", "-"),
         )
         for folder in folders or sorted(path.parent for path in CASES.glob("*/labels.tsv"))
         for row in read_table(folder / "labels.tsv")
     ]
 
 
-def diagnose(cuwhy: str, content: bytes) -> tuple[list[str], str]:
-    """The causes, best first, and the confidence in the first. Piped, so that no file name can hint."""
+def diagnose(cuwhy: str, content: bytes) -> Answer:
+    """Piped, so that no file name can hint."""
     report = json.loads(
         subprocess.run([cuwhy, "--json"], input=content, capture_output=True, check=True).stdout
     )
-    if report["verdict"] == "unknown":
-        return ["unknown"], ""
     diagnoses = report["diagnoses"]
-    return [entry["cause"] for entry in diagnoses], diagnoses[0]["confidence"] if diagnoses else ""
+    causes = ["unknown"] if report["verdict"] == "unknown" else [entry["cause"] for entry in diagnoses]
+    return Answer(causes, diagnoses[0]["confidence"] if diagnoses else "-", report.get("action", "-"))
 
 
-def weigh(cuwhy: str, paths: list[Path], *flags: str) -> list[Weights]:
-    command = [cuwhy, "dump-weights", *flags, *map(str, paths)]
+def weigh(cuwhy: str, paths: list[Path]) -> list[Weights]:
+    command = [cuwhy, "dump-weights", *map(str, paths)]
     weights = []
     for line in subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines():
         _, signatures, root, pairs = line.split("\t")

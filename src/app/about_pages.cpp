@@ -159,13 +159,14 @@ Page cause_page(const knowledge::Cause& cause) {
     if (!cause.tell_apart.empty()) story.paragraphs.back() += " " + rival_entry(cause).note;
     add_section(page, std::move(story));
 
+    const Setup any(Facts{});
     PageSection fixes{.heading = "fixes"};
-    for (const auto& fix : advise::fixes_for(cause, {})) {
+    for (const auto& fix : advise::fixes_for(cause, any)) {
         fixes.entries.push_back(
             {std::string(name_of(fix.safety)), fix.title, fix.command, fix.code, fix.note});
     }
     add_section(page, std::move(fixes));
-    if (const auto confirm = advise::confirm_for(cause, {})) {
+    if (const auto confirm = advise::confirm_for(cause, any)) {
         add_section(page, {"confirm", {}, {{.text = confirm->expect, .command = confirm->command}}});
     }
     add_section(page, {"can show as", {}, statuses_of(cause)});

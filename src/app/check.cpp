@@ -2,18 +2,21 @@
 
 #include <algorithm>
 
-#include "advise/advise.hpp"
+#include "conclude/conclude.hpp"
 #include "model/capability.hpp"
 #include "reason/check.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
 
+reason::Inquiry inquire_into(const Snapshot& snapshot) {
+    auto inquiry = reason::check(snapshot.facts);
+    inquiry.record.warnings = snapshot.warnings;
+    return inquiry;
+}
+
 Report check_snapshot(const Snapshot& snapshot) {
-    Report report = reason::check(snapshot.facts);
-    report.warnings = snapshot.warnings;
-    advise::add_advice(report);
-    return report;
+    return conclude::conclude(inquire_into(snapshot));
 }
 
 Result<Report> check(MachineOptions options, const std::vector<std::string>& paths, const host::Host& host) {

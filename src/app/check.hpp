@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/machine.hpp"
-#include "model/report.hpp"
+#include "reason/inquiry.hpp"
 
 namespace cuwhy::app {
 
@@ -9,6 +9,8 @@ namespace cuwhy::app {
 Result<Report> check(MachineOptions options, const std::vector<std::string>& paths = {},
                      const host::Host& host = host::real());
 Report check_snapshot(const Snapshot& snapshot);
+// The same, for a caller that has more to add before it is concluded.
+reason::Inquiry inquire_into(const Snapshot& snapshot);
 
 // One line for a report with no fault, which says what was judged and against what.
 std::string all_well(const Report& report);

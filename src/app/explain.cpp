@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "advise/advise.hpp"
-#include "answers/attach.hpp"
 #include "app/job_evidence.hpp"
+#include "conclude/conclude.hpp"
+#include "host/memory_host.hpp"
 #include "knowledge/causes.hpp"
 #include "read/log_reader.hpp"
-#include "reason/job/explain_job.hpp"
+#include "reason/examine.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -28,40 +28,27 @@ Result<std::vector<CauseId>> causes_named(const std::vector<std::string>& names)
     return found;
 }
 
-namespace {
+Report diagnose(const Evidence& evidence, const std::vector<CauseId>& tried, bool has_cuwhy) {
+    return conclude::conclude(reason::examine(evidence, tried), {.has_cuwhy = has_cuwhy});
+}
 
 // A wrong option is reported before a long input is read.
-template <typename Read>
-Result<Report> explain_with(const MachineOptions& options, const std::vector<std::string>& tried,
-                            const host::Host& host, const Read& read) {
-    const auto causes = causes_named(tried);
-    if (!causes) return causes.error();
-    auto machine = describe_machine(options, {}, host);
+Result<Report> explain_evidence(const ExplainOptions& options, const host::Host& host,
+                                const std::function<Result<Evidence>()>& read) {
+    const auto tried = causes_named(options.tried);
+    if (!tried) return tried.error();
+    auto machine = describe_machine(options.machine, {}, host);
     if (!machine) return machine.error();
     Result<Evidence> evidence = read();
     if (!evidence) return evidence.error();
     evidence->merge({.facts = std::move(machine->facts), .warnings = std::move(machine->warnings)});
-    return diagnose(*evidence, *causes);
-}
-
-}  // namespace
-
-Report diagnose(const Evidence& evidence, const std::vector<CauseId>& tried) {
-    Report report = reason::explain_job(evidence, {.tried = tried});
-    advise::add_advice(report);
-    answers::attach_threads(report);
-    return report;
+    return diagnose(*evidence, *tried, options.has_cuwhy);
 }
 
 Result<Report> explain(const std::vector<std::string>& paths, const ExplainOptions& options,
                        const inputs::OnProgress& on_progress, const host::Host& host) {
-    return explain_with(options.machine, options.tried, host,
-                        [&] { return inputs::read_inputs(paths, on_progress, host, options.typed); });
-}
-
-Result<Report> explain_evidence(const ExplainOptions& options, const host::Host& host,
-                                const std::function<Result<Evidence>()>& read) {
-    return explain_with(options.machine, options.tried, host, read);
+    return explain_evidence(options, host,
+                            [&] { return inputs::read_inputs(paths, on_progress, host, options.typed); });
 }
 
 Result<Report> explain_process(const std::string& pid, const std::vector<std::string>& paths,
@@ -73,19 +60,19 @@ Result<Report> explain_process(const std::string& pid, const std::vector<std::st
     if (!logs) return logs.error();
     const auto testimony = examine_process(pid, std::move(*logs), options.machine);
     if (!testimony) return testimony.error();
-    return diagnose_testimony(*testimony, *tried);
+    return diagnose(testimony->evidence, *tried);
 }
 
 Result<Report> explain_stream(ByteSource& input, const std::string& source, const ExplainOptions& options) {
-    return explain_with(options.machine, options.tried, host::real(),
-                        [&] { return read::read_log(input, source); });
+    return explain_evidence(options, host::real(), [&] { return read::read_log(input, source); });
 }
 
 Result<Report> explain_text(std::string_view bytes, const ExplainOptions& options,
                             const std::string& source) {
     MemorySource input(bytes);
     const MachineOptions given{.gpus = options.machine.gpus, .driver = options.machine.driver};
-    return explain_stream(input, source, {given, options.tried});
+    return explain_evidence({given, options.tried}, host::MemoryHost(),
+                            [&] { return read::read_log(input, source); });
 }
 
 }  // namespace cuwhy::app

@@ -13,6 +13,7 @@ struct ExplainOptions {
     MachineOptions machine;
     std::vector<std::string> tried;  // causes whose fixes did not help
     std::string* typed = nullptr;    // gets a copy of standard input, which cannot be read twice
+    bool has_cuwhy = true;           // on the machine that failed
 };
 
 // Reads the paths, as inputs::read_inputs() does, and diagnoses them.
@@ -39,6 +40,6 @@ Result<Report> explain_stream(ByteSource& input, const std::string& source, cons
 Result<std::vector<CauseId>> causes_named(const std::vector<std::string>& names);
 
 // The finished report for evidence from anywhere: causes, fixes, checks and threads.
-Report diagnose(const Evidence& evidence, const std::vector<CauseId>& tried = {});
+Report diagnose(const Evidence& evidence, const std::vector<CauseId>& tried = {}, bool has_cuwhy = true);
 
 }  // namespace cuwhy::app

@@ -59,7 +59,7 @@ void plan_cache(FixPlan& plan, const host::Host& host) {
         return;
     }
     const Facts stuck({{"jit_cache.state", "uncreatable"}, *facts.best("jit_cache.path")});
-    suspect->fixes = advise::fixes_for(knowledge::cause_of("jit-cache"), stuck);
+    suspect->fixes = advise::fixes_for(knowledge::cause_of("jit-cache"), Setup(stuck));
 }
 
 bool starts_with_byte_order_mark(const host::Host& host, const std::string& path) {
@@ -120,7 +120,7 @@ void drop_what_is_planned(FixPlan& plan) {
     }
     std::erase_if(diagnoses, is_planned);
     if (diagnoses.empty() && report.rest.verdict == Verdict::diagnosed)
-        report.rest = {.warnings = report.rest.warnings};
+        report.rest = {{.warnings = report.rest.warnings}};
     for (auto& diagnosis : diagnoses) {
         std::erase_if(diagnosis.fixes, [&](const Fix& fix) {
             return fix.safety == Safety::safe && (plan.all_layers || !contains(fix.command, "--all-layers"));

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "advise/advise.hpp"
 #include "app/machine.hpp"
+#include "conclude/conclude.hpp"
 #include "slurm/survey.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -93,9 +93,7 @@ Result<Report> fleet(const FleetOptions& options, const host::Host& host) {
         const auto& first = nodes->front();
         return Error{"no node gave a snapshot; " + first.host + " is " + first.status + ": " + first.problem};
     }
-    Report report = reason::compare_nodes(std::move(*nodes));
-    advise::add_advice(report);
-    return report;
+    return conclude::conclude(reason::compare_nodes(std::move(*nodes)));
 }
 
 }  // namespace cuwhy::app

@@ -4,6 +4,7 @@
 
 #include "app/check.hpp"
 #include "app/job_evidence.hpp"
+#include "conclude/conclude.hpp"
 #include "inspect/inspect.hpp"
 #include "read/log_reader.hpp"
 #include "watch/witness/gpu_memory.hpp"
@@ -73,7 +74,7 @@ Result<Report> explain_in_python(ByteSource& traceback, const std::string& sourc
 
     const Facts imported = imported_facts(process);
     if (auto note = replaced_framework(imported, machine.facts); !note.empty()) {
-        testimony.notes.push_back(std::move(note));
+        testimony.evidence.notes.push_back(std::move(note));
         machine.facts = machine.facts.where(inspect::is_about_hardware);
     }
     // In a container the driver uses other ids, so this process's memory would pass for a stranger's.
@@ -84,7 +85,7 @@ Result<Report> explain_in_python(ByteSource& traceback, const std::string& sourc
     testimony.evidence.facts.add_all(imported);
     testimony.evidence.facts.add_all(
         machine.facts.where([&](const Fact& fact) { return !imported.has(fact.name); }));
-    return diagnose_testimony(testimony, *tried);
+    return diagnose(testimony.evidence, *tried);
 }
 
 Result<Report> check_in_python(const PythonProcess& process, MachineOptions options,
@@ -96,12 +97,12 @@ Result<Report> check_in_python(const PythonProcess& process, MachineOptions opti
     // A GPU that the caller itself has filled is no fault.
     if (!watch::library_named(watch::gpu_libraries_of(host::real(), process.pid), "libcuda.").empty())
         snapshot->facts = without_memory_in_use(snapshot->facts);
-    Report report = check_snapshot(*snapshot);
+    auto inquiry = inquire_into(*snapshot);
     if (auto note = replaced_framework(imported_facts(process), snapshot->facts);
         !note.empty() && options.env == process.prefix) {
-        report.notes.push_back(std::move(note));
+        inquiry.record.notes.push_back(std::move(note));
     }
-    return report;
+    return conclude::conclude(std::move(inquiry));
 }
 
 }  // namespace cuwhy::app

@@ -5,7 +5,6 @@
 #include <climits>
 #include <thread>
 
-#include "app/explain.hpp"
 #include "inspect/inspect.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -114,15 +113,6 @@ void add_running_job(const watch::Job& job, const watch::Observations& seen, con
                      watch::Duration period, watch::Testimony& testimony) {
     watch::tell_of_gpus(seen, period, testimony);
     testimony.evidence.facts.add_all(machine_of_job(job, seen, testimony.evidence, options).facts);
-}
-
-Report diagnose_testimony(const watch::Testimony& testimony, const std::vector<CauseId>& tried) {
-    Report report = diagnose(testimony.evidence, tried);
-    for (auto& diagnosis : report.diagnoses) {
-        if (testimony.tentative) diagnosis.confidence = Confidence::possible;
-    }
-    report.notes.insert(report.notes.begin(), testimony.notes.begin(), testimony.notes.end());
-    return report;
 }
 
 Result<watch::Testimony> examine_process(const std::string& pid_text, Evidence logs,

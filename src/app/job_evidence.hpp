@@ -19,9 +19,6 @@ Facts gpus_now();
 void add_running_job(const watch::Job& job, const watch::Observations& seen, const MachineOptions& options,
                      watch::Duration period, watch::Testimony& testimony);
 
-// `tried` are causes to leave out.
-Report diagnose_testimony(const watch::Testimony& testimony, const std::vector<CauseId>& tried = {});
-
 // For `explain --pid`: what a process that someone else started is doing, with its descendants.
 Result<watch::Testimony> examine_process(const std::string& pid, Evidence logs,
                                          const MachineOptions& options);

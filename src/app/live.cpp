@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "app/check.hpp"
-#include "app/job_evidence.hpp"
+#include "conclude/conclude.hpp"
+#include "names/signatures.hpp"
 #include "read/log_reader.hpp"
+#include "reason/examine.hpp"
+#include "reason/trials.hpp"
 #include "util/text.hpp"
 #include "watch/live/ladder.hpp"
 #include "watch/live/rungs.hpp"
@@ -73,50 +76,49 @@ Symptom own_symptom(const Rung& rung) {
                 : Symptom{"live-library-broke", {kLiveSource}, start + "a library broke: " + rung.detail};
 }
 
-Report diagnose_rung(const Rung& rung, const Facts& facts) {
-    watch::Testimony testimony;
+reason::Inquiry examine_rung(const Rung& rung, const Facts& facts) {
+    Evidence evidence;
     if (!rung.cured_by_fresh_cache && (rung.state == RungState::failed || rung.state == RungState::crashed)) {
         read::LogReader reader(kLiveSource);
         reader.write(rung.output + rung.detail + "\n");
-        testimony.evidence = reader.finish();
+        evidence = reader.finish();
     }
     for (const Fact& fact : facts) {
         // The cache's files may look sound although it is not.
         const bool refuted = rung.cured_by_fresh_cache && fact.name == "jit_cache.state";
-        if (!refuted) testimony.evidence.facts.add(fact);
+        if (!refuted) evidence.facts.add(fact);
     }
-    Report report = diagnose_testimony(testimony);
-    if (report.verdict == Verdict::diagnosed) return report;
+    if (auto inquiry = reason::examine(evidence); !inquiry.suspects.empty()) return inquiry;
     Symptom symptom = own_symptom(rung);
-    if (!testimony.evidence.symptoms.empty()) symptom.text += ": " + testimony.evidence.symptoms.back().text;
-    testimony.evidence.symptoms = {std::move(symptom)};
-    return diagnose_testimony(testimony);
+    if (!evidence.symptoms.empty()) symptom.text += ": " + evidence.symptoms.back().text;
+    evidence.symptoms = {std::move(symptom)};
+    return reason::examine(evidence);
 }
 
 // A framework that works overrules our own way of loading its libraries.
-const Rung* first_broken(const std::vector<Rung>& rungs, Report& report) {
+const Rung* first_broken(const std::vector<Rung>& rungs, Record& record) {
     const bool framework_works = !uses_only_the_driver(rungs.back()) && !rungs.back().tries_a_library() &&
                                  rungs.back().state == RungState::passed;
     for (const auto& rung : rungs) {
         if (!rung.broke()) continue;
         if (!framework_works || rung.state == RungState::wrong) return &rung;
-        report.warnings.push_back("the " + rung.name +
+        record.warnings.push_back("the " + rung.name +
                                   " rung broke, although the framework works: " + rung.detail);
     }
     return nullptr;
 }
 
-void record(const std::vector<Rung>& rungs, Report& report) {
+void record_rungs(const std::vector<Rung>& rungs, Record& record) {
     std::vector<std::string> passed;
     std::vector<std::string> skipped;
     for (const auto& rung : rungs) {
         for (const auto& [name, value] : rung.facts) {
-            if (!report.facts.holds(FactName::read(name), value))
-                report.facts.add({FactName::read(name), value, Origin::measured, {}, {kLiveSource}});
+            if (!record.facts.holds(FactName::read(name), value))
+                record.facts.add({FactName::read(name), value, Origin::measured, {}, {kLiveSource}});
         }
         if (rung.broke()) continue;
         const bool ran = rung.state == RungState::passed;
-        report.facts.add({ran ? FactName("live.passed") : "live.skipped",
+        record.facts.add({ran ? FactName("live.passed") : "live.skipped",
                           rung.name,
                           Origin::measured,
                           {},
@@ -124,43 +126,8 @@ void record(const std::vector<Rung>& rungs, Report& report) {
                           rung.name + ": " + rung.detail});
         (ran ? passed : skipped).push_back(ran ? rung.name : rung.name + " (" + rung.detail + ")");
     }
-    if (!passed.empty()) report.notes.push_back("the live check passed: " + join(passed, ", "));
-    if (!skipped.empty()) report.notes.push_back("it skipped: " + join(skipped, ", "));
-}
-
-// The faults of `check` are independent, so the rung's lesser candidates become a remark.
-void add_fault(Report live, Report& report) {
-    report.failure = live.failure;
-    report.next_check = live.next_check;
-    if (live.diagnoses.empty()) {
-        if (report.diagnoses.empty()) report.verdict = Verdict::unknown;
-        return;
-    }
-    Diagnosis leader = live.diagnoses.front();
-    std::vector<std::string> rivals;
-    for (std::size_t i = 1; i < live.diagnoses.size(); ++i) rivals.push_back(live.diagnoses[i].cause.str());
-    const auto foreseen = std::find_if(report.diagnoses.begin(), report.diagnoses.end(),
-                                       [&](const Diagnosis& fault) { return fault.cause == leader.cause; });
-    if (foreseen != report.diagnoses.end()) {
-        leader.confidence = std::max(leader.confidence, foreseen->confidence);
-        report.diagnoses.erase(foreseen);
-    }
-    if (!rivals.empty() && leader.confidence < Confidence::certain)
-        leader.reasoning.push_back("Other candidates: " + join(rivals, ", ") + ".");
-    report.diagnoses.insert(report.diagnoses.begin(), std::move(leader));
-    report.verdict = Verdict::diagnosed;
-}
-
-// The files can suggest that there is no usable GPU where the driver shows one, as on unusual platforms.
-void drop_refuted_faults(Report& report) {
-    if (!report.facts.holds("live.passed=kernel")) return;
-    std::erase_if(report.diagnoses, [&](const Diagnosis& fault) {
-        const bool refuted = fault.cause == "no-gpu" || fault.cause == "driver-missing" ||
-                             fault.cause == "gpu-not-exposed" || fault.cause == "device-permission";
-        if (refuted) report.ruled_out.push_back({fault.cause, "a kernel ran on the GPU"});
-        return refuted;
-    });
-    if (report.diagnoses.empty()) report.verdict = Verdict::none;
+    if (!passed.empty()) record.notes.push_back("the live check passed: " + join(passed, ", "));
+    if (!skipped.empty()) record.notes.push_back("it skipped: " + join(skipped, ", "));
 }
 
 }  // namespace
@@ -178,21 +145,22 @@ Result<Report> check_live(MachineOptions options, const std::vector<std::string>
     const auto snapshot = describe_machine(options, paths);
     if (!snapshot) return snapshot.error();
 
-    Report report = check_snapshot(*snapshot);
+    auto inquiry = inquire_into(*snapshot);
+    Record& record = inquiry.record;
     const auto rungs = watch::climb(ladder_for(*snapshot, *time), host::real());
-    record(rungs, report);
-    drop_refuted_faults(report);
-    if (const Rung* broken = first_broken(rungs, report)) {
-        report.facts.add({"live.broke",
+    record_rungs(rungs, record);
+    if (record.facts.holds("live.passed=kernel")) reason::admit_working_gpu(inquiry);
+    if (const Rung* broken = first_broken(rungs, record)) {
+        record.facts.add({"live.broke",
                           broken->name,
                           Origin::measured,
                           {},
                           {kLiveSource},
                           "the " + broken->name + " rung broke"});
-        report.notes.push_back("the live check broke at its " + broken->name + " rung: " + broken->detail);
-        add_fault(diagnose_rung(*broken, report.facts), report);
+        record.notes.push_back("the live check broke at its " + broken->name + " rung: " + broken->detail);
+        reason::admit_broken_rung(examine_rung(*broken, record.facts), inquiry);
     }
-    return report;
+    return conclude::conclude(std::move(inquiry));
 }
 
 void perform_rung(const std::string& name, const std::vector<std::string>& libraries) {

@@ -1,6 +1,6 @@
 #include "app/node_health.hpp"
 
-#include "advise/advise.hpp"
+#include "conclude/conclude.hpp"
 #include "inspect/inspect.hpp"
 #include "inspect/snapshot_json.hpp"
 #include "reason/fleet/health.hpp"
@@ -52,10 +52,9 @@ Result<Report> check_node(const std::string& snapshot, const std::string& expect
     if (!machine) return machine.error();
     const bool may_sleep = snapshot.empty() && !host.exists("/var/run/nvidia-persistenced/socket") &&
                            parse_integer(machine->facts.value("pci.gpus")).value_or(2) > 1;
-    Report report = reason::check_health(machine->facts, {expected, may_sleep});
-    report.warnings = machine->warnings;
-    advise::add_advice(report);
-    return report;
+    auto inquiry = reason::check_health(machine->facts, {expected, may_sleep});
+    inquiry.record.warnings = machine->warnings;
+    return conclude::conclude(std::move(inquiry), {.only_drains = true});
 }
 
 std::string health_line(const Report& report) {

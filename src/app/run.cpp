@@ -4,7 +4,9 @@
 #include <csignal>
 #include <thread>
 
+#include "app/explain.hpp"
 #include "app/verify.hpp"
+#include "conclude/conclude.hpp"
 #include "util/text.hpp"
 #include "watch/relay/spawn.hpp"
 #include "watch/relay/supervisor.hpp"
@@ -100,7 +102,7 @@ private:
         hang_.add_fact("job.silence", silence);
         watch::tell_of_hang(host::real(), activities, true, hang_);
         const auto testimony = run_.account_so_far(recent_.read(kOutputSource), hang_, notice.silence);
-        listener_.report({diagnose_testimony(testimony),
+        listener_.report({diagnose(testimony.evidence),
                           "the job has printed nothing for " + silence + ", and is left running", true,
                           true});
     }
@@ -115,7 +117,7 @@ private:
                 "the job printed faster than cuwhy could read, so it skipped a part, and later line numbers "
                 "are too low");
 
-        JobReport told{diagnose_testimony(account.testimony), "the job " + ending.describe(), true};
+        JobReport told{diagnose(account.testimony.evidence), "the job " + ending.describe(), true};
         // Whoever ends a job, or closes its pipe, knows why it ended.
         const bool on_purpose = ending.interrupted || ending.signal == SIGINT || ending.signal == SIGPIPE;
         if (options_.verify && !on_purpose) {
@@ -127,12 +129,12 @@ private:
     }
 
     void report_success() {
-        const Report complaints = diagnose_testimony({run_.output()});
-        Report report{.facts = complaints.facts};
-        report.facts.add({"job.exit_status", "0", Origin::measured});
+        const Report complaints = diagnose(run_.output());
+        Record record{.facts = complaints.facts};
+        record.facts.add({"job.exit_status", "0", Origin::measured});
         if (complaints.failure)
-            report.notes.push_back("the job ended well, although it printed: " + complaints.failure->text);
-        listener_.report({std::move(report), "the job exited with status 0"});
+            record.notes.push_back("the job ended well, although it printed: " + complaints.failure->text);
+        listener_.report({conclude::conclude({std::move(record)}), "the job exited with status 0"});
     }
 
     const RunOptions& options_;

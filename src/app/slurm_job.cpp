@@ -94,25 +94,23 @@ Result<Report> explain_slurm_job(const std::string& id, const std::vector<std::s
         if (std::find(paths.begin(), paths.end(), real) == paths.end()) paths.push_back(path);
     }
     if (paths.empty()) return no_output_of(*job);
-    auto report = explain_evidence(options, host, [&]() -> Result<Evidence> {
+    const auto read = found == 1 ? paths.front() : fmt::format("{} files and folders of it", found);
+    return explain_evidence(options, host, [&]() -> Result<Evidence> {
         auto evidence = inputs::read_inputs(paths, on_progress, host);
         if (!evidence) return evidence;
         add_job_state(*job, *evidence);
         if (job->state == "RUNNING" || job->state == "TIMEOUT" || job->state == "CANCELLED")
             listen_for_silence(*job, host, evidence->job);
+        if (!job->unknown_because.empty()) {
+            evidence->warnings.push_back(
+                fmt::format("Slurm does not know job {} ({}); read {}", id, job->unknown_because, read));
+        } else {
+            evidence->notes.push_back(fmt::format("job {} is {}{}; read {}", id, job->state,
+                                                  job->node_list.empty() ? "" : " on " + job->node_list,
+                                                  read));
+        }
         return evidence;
     });
-    if (!report) return report;
-    const auto read = found == 1 ? paths.front() : fmt::format("{} files and folders of it", found);
-    if (!job->unknown_because.empty()) {
-        report->warnings.push_back(
-            fmt::format("Slurm does not know job {} ({}); read {}", id, job->unknown_because, read));
-    } else {
-        report->notes.insert(report->notes.begin(),
-                             fmt::format("job {} is {}{}; read {}", id, job->state,
-                                         job->node_list.empty() ? "" : " on " + job->node_list, read));
-    }
-    return report;
 }
 
 }  // namespace cuwhy::app

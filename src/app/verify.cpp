@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include "app/explain.hpp"
+#include "conclude/conclude.hpp"
+#include "reason/examine.hpp"
+#include "reason/trials.hpp"
 #include "util/shell.hpp"
 #include "util/text.hpp"
 #include "watch/relay/rerun.hpp"
@@ -27,7 +31,7 @@ std::vector<Diagnosis> candidates_in_depth(Report report, const watch::Testimony
             candidates.push_back(std::move(diagnosis));
         }
         if (candidates.empty() || candidates.front().confidence >= Confidence::certain) break;
-        report = diagnose_testimony(testimony, listed);
+        report = diagnose(testimony.evidence, listed);
     }
     return candidates;
 }
@@ -40,7 +44,7 @@ std::vector<Diagnosis> candidates_to_test(const Report& report, watch::Testimony
         if (fact.origin != Origin::measured || fact.name.starts_with("env."))
             testimony.evidence.facts.add(fact);
     }
-    for (auto& doubted : candidates_in_depth(diagnose_testimony(testimony), testimony))
+    for (auto& doubted : candidates_in_depth(diagnose(testimony.evidence), testimony))
         candidates.push_back(std::move(doubted));
     return candidates;
 }
@@ -59,7 +63,7 @@ Result<Attempt> rerun_watched(const watch::Job& job, const VerifyPlan& plan) {
     if (watch::asked_to_hurry()) return Error{"interrupted"};
     attempt.ending = *ending;
     const auto account = ending->failed() ? run.account_of_end(*ending) : WatchedRun::Account{{run.output()}};
-    attempt.report = diagnose_testimony(account.testimony);
+    attempt.report = diagnose(account.testimony.evidence);
     attempt.variables = account.variables;
     return attempt;
 }
@@ -75,19 +79,6 @@ void announce(const VerifyPlan& plan, const std::vector<Experiment>& experiments
     for (std::size_t i = 0; i < experiments.size(); ++i)
         say(fmt::format("  {}. {}, to test {}", i + 2, experiments[i].describe(),
                         experiments[i].candidate.cause));
-}
-
-void crown(Diagnosis proved, const Trial& trial, Report& report) {
-    proved.confidence = Confidence::proved;
-    proved.confirm.reset();
-    std::erase_if(proved.reasoning, [](const std::string& step) { return step.ends_with(" this cause."); });
-    proved.reasoning.push_back(fmt::format("The job failed again unchanged; with {}, {}.", trial.change,
-                                           trial.outcome.substr(trial.outcome.find(' ') + 1)));
-    std::erase_if(report.diagnoses, [](const Diagnosis& rival) { return !rival.failure; });
-    std::erase_if(report.ruled_out, [&](const RuledOut& entry) { return entry.cause == proved.cause; });
-    report.diagnoses.insert(report.diagnoses.begin(), std::move(proved));
-    report.verdict = Verdict::diagnosed;
-    report.next_check.reset();
 }
 
 class Verification {
@@ -111,19 +102,19 @@ public:
         }
     }
 
-    Report conclude(Report report, const watch::Testimony& testimony) const {
+    Report report_on(const Evidence& evidence) const {
         std::vector<CauseId> tried;
         tried.reserve(disproved_.size());
         for (const auto& entry : disproved_) tried.push_back(entry.cause);
-        if (!tried.empty()) report = diagnose_testimony(testimony, tried);
-        std::erase_if(report.ruled_out, [&](const RuledOut& entry) {
-            return std::count(tried.begin(), tried.end(), entry.cause) > 0;
-        });
-        report.ruled_out.insert(report.ruled_out.begin(), disproved_.begin(), disproved_.end());
-        if (proved_) crown(*proved_, trials_.back(), report);
-        if (!note_.empty()) report.notes.insert(report.notes.begin(), note_);
-        report.trials = trials_;
-        return report;
+        auto inquiry = reason::examine(evidence, tried);
+        Record& record = inquiry.record;
+        std::erase_if(record.ruled_out,
+                      [&](const RuledOut& entry) { return knowledge::lists(tried, entry.cause); });
+        record.ruled_out.insert(record.ruled_out.begin(), disproved_.begin(), disproved_.end());
+        if (proved_) reason::admit_proof(*proved_, proof_, inquiry);
+        if (!note_.empty()) record.notes.insert(record.notes.begin(), note_);
+        record.trials = trials_;
+        return conclude::conclude(std::move(inquiry));
     }
 
 private:
@@ -131,8 +122,13 @@ private:
         const auto rerun = rerun_watched(experiment.applied_to(plan_.job), plan_);
         const auto outcome = rerun ? watch::judge_rerun(experiment, control, *rerun)
                                    : watch::Outcome{.why = rerun.error().message};
-        if (outcome.kind == watch::Outcome::Kind::proved) proved_ = experiment.candidate;
-        if (outcome.kind == watch::Outcome::Kind::revealed) proved_ = rerun->report.diagnoses.front();
+        if (outcome.kind == watch::Outcome::Kind::proved)
+            proved_ = static_cast<const Account&>(experiment.candidate);
+        if (outcome.kind == watch::Outcome::Kind::revealed)
+            proved_ = static_cast<const Account&>(rerun->report.diagnoses.front());
+        if (proved_)
+            proof_ = fmt::format("The job failed again unchanged; with {}, {}.", experiment.describe(),
+                                 outcome.why);
         if (outcome.kind == watch::Outcome::Kind::disproved)
             disproved_.push_back(
                 {experiment.candidate.cause, "the job fails in the same way with " + experiment.describe()});
@@ -149,13 +145,14 @@ private:
     const std::function<void(const std::string&)>& say_;
     std::vector<Trial> trials_;
     std::vector<RuledOut> disproved_;
-    std::optional<Diagnosis> proved_;
+    std::optional<Account> proved_;
+    std::string proof_;
     std::string note_;
 };
 
 }  // namespace
 
-Report verify(const VerifyPlan& plan, Attempt first, const WatchedRun::Account& account,
+Report verify(const VerifyPlan& plan, const Attempt& first, const WatchedRun::Account& account,
               const std::function<void(const std::string&)>& say) {
     const watch::TemporaryFolder empty;
     const watch::JobHost host(host::real(), plan.job.variables);
@@ -166,13 +163,14 @@ Report verify(const VerifyPlan& plan, Attempt first, const WatchedRun::Account& 
         const auto why = experiments.empty() ? "no experiment fits this failure"
                                              : "the job took " + watch::format_duration(first.ending.took) +
                                                    " to fail, more than --rerun-limit allows";
-        first.report.notes.insert(first.report.notes.begin(), "--verify made no rerun: " + why);
-        return first.report;
+        Evidence evidence = account.testimony.evidence;
+        evidence.notes.insert(evidence.notes.begin(), "--verify made no rerun: " + why);
+        return diagnose(evidence);
     }
     announce(plan, experiments, say);
     Verification verification(plan, say);
     verification.perform(first, experiments);
-    return verification.conclude(std::move(first.report), account.testimony);
+    return verification.report_on(account.testimony.evidence);
 }
 
 }  // namespace cuwhy::app

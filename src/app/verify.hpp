@@ -17,7 +17,7 @@ struct VerifyPlan {
 
 // Reruns a failed job, first unchanged and then with one change at a time, until a cause is proved.
 // Returns the first run's report as the reruns leave it. `say` hears of each before it starts.
-Report verify(const VerifyPlan& plan, watch::Attempt first, const WatchedRun::Account& account,
+Report verify(const VerifyPlan& plan, const watch::Attempt& first, const WatchedRun::Account& account,
               const std::function<void(const std::string&)>& say);
 
 }  // namespace cuwhy::app

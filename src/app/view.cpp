@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "advise/next_check.hpp"
 #include "answers/gather.hpp"
 #include "app/log_text.hpp"
 #include "host/memory_host.hpp"
@@ -51,9 +50,9 @@ Result<render::View> view_uploads(const std::vector<Upload>& uploads, const Expl
         names.push_back(free_upload_name(upload.name, folder));
         folder.add_file("/" + names.back(), std::string(upload.bytes));
     }
-    auto report = explain(names, options, {}, folder);
+    auto report =
+        explain(names, {.machine = options.machine, .tried = options.tried, .has_cuwhy = false}, {}, folder);
     if (!report) return report.error();
-    report->next_check = advise::choose_next_check(*report, /*has_cuwhy=*/false);
 
     LogTextReader reader(*report);
     for (std::size_t i = 0; i < uploads.size(); ++i) {

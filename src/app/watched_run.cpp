@@ -16,7 +16,7 @@ constexpr watch::Duration kSideLogsBeforeEnd = std::chrono::seconds(20);
 
 watch::Testimony joined(Evidence output, const watch::Testimony& hang) {
     output.merge(hang.evidence);
-    return {std::move(output), hang.notes};
+    return {std::move(output)};
 }
 
 bool is_named_failure(const Symptom& symptom) {
@@ -49,7 +49,7 @@ WatchedRun::Account WatchedRun::account_of_end(const watch::Ending& ending, cons
     const bool wordless = last_words_.are_none() || ending.signal != 0;
     const auto seen = witness_.observations();
     auto testimony = joined(reader_.finish(), hang);
-    if (!ending.interrupted) last_words_.discount_late_progress(testimony.evidence);
+    if (!ending.interrupted) last_words_.mark_last_moments(testimony.evidence);
     Snapshot machine = machine_of_job(job_, seen, testimony.evidence, machine_);
     Account account{.machine = machine.facts, .variables = seen.variables};
     // A program that ends within milliseconds is gone before the first look.
@@ -88,10 +88,10 @@ void WatchedRun::add_side_logs(const watch::Ending& ending, bool wordless,
         });
     if (is_silent && ending.fatal_signal() != SIGKILL) {
         symptoms.push_back(last);
-        testimony.tentative = true;
+        symptoms.back().may_be_expected = true;
         testimony.evidence.facts.add_all(logged.facts);
     } else if (!watch::shows_only_other_errors(testimony.evidence)) {
-        testimony.notes.push_back("the last error in the " + last.place.source + ": " + last.text);
+        testimony.evidence.notes.push_back("the last error in the " + last.place.source + ": " + last.text);
     }
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "app/explain.hpp"
 #include "inputs/inputs.hpp"
-#include "reason/weigh.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -15,15 +15,13 @@ Result<std::string> weigh(const std::vector<std::string>& paths) {
         if (!evidence) return evidence.error();
         std::vector<std::string> signatures;
         for (const auto& symptom : evidence->symptoms) signatures.push_back(symptom.signature.str());
-        std::string_view root;
+        const Report report = diagnose(*evidence);
         std::vector<std::string> shares;
-        if (const auto timeline = reason::find_failures(*evidence); !timeline.failures.empty()) {
-            const reason::Situation situation(timeline.failures.front(), *evidence);
-            root = situation.failure.root.signature->id;
-            for (const auto& candidate : reason::rank_causes(situation, {}).candidates) {
-                shares.push_back(fmt::format("{}={:.6g}", candidate.cause, candidate.share));
-            }
+        for (const auto& diagnosis : report.diagnoses) {
+            if (!diagnosis.failure)
+                shares.push_back(fmt::format("{}={:.6g}", diagnosis.cause, diagnosis.share));
         }
+        const auto root = report.facts.value("symptom");
         table += fmt::format("{}\t{}\t{}\t{}\n", path, join(signatures, " "), root, join(shares, " "));
     }
     return table;

@@ -9,9 +9,21 @@ KNOWN_MISSES = {row["name"] for row in read_table(CASES / "known-misses.tsv")}
 
 @pytest.mark.parametrize("case", load_cases(), ids=lambda case: case.path.stem)
 def test_case(cuwhy, case):
-    causes, confidence = diagnose(cuwhy.path, case.path.read_bytes())
-    assert case.is_met_by(causes) != (case.path.stem in KNOWN_MISSES), f"{case.cause} against {causes}"
-    assert confidence != "certain" or causes[0] in case.accepted
+    answer = diagnose(cuwhy.path, case.path.read_bytes())
+    assert case.is_met_by(answer.causes) != (case.path.stem in KNOWN_MISSES), f"{case.cause} against {answer}"
+    assert answer.confidence != "certain" or answer.causes[0] in case.accepted
+    assert (answer.confidence, answer.action) != ("possible", "exclude-node")
+    assert (answer.confidence, answer.action) == (
+        case.confidence,
+        case.action,
+    ), "if meant: tools/score.py --pin"
+
+
+def test_dump_weights_takes_the_path_of_explain(cuwhy):
+    cases = load_cases([CASES / "lab"])
+    for case, weights in zip(cases, weigh(cuwhy.path, [case.path for case in cases]), strict=True):
+        diagnoses = cuwhy.json(case.path)["diagnoses"]
+        assert list(weights.shares) == [entry["cause"] for entry in diagnoses if "failure" not in entry]
 
 
 def signatures():

@@ -62,6 +62,15 @@ void expand_fragments(Value& value, const Value& fragments) {
     if (contains(value.text, "{{")) throw DataError(value.where, "fragments.toml has no such fragment");
 }
 
+// People's words count only from the start of a word: there is no "mining" in "determining". But there is
+// a "torch" in "PyTorch", and an "n't" in "didn't".
+void start_at_a_word(Value& cue) {
+    for (auto& field : cue.items) {
+        if (field.key == "pattern")
+            field.text = R"((?:^|[^a-z]|\b)(?:py)?(?:)" + replace_all(field.text, "n't", "[a-z]*n't") + ")";
+    }
+}
+
 void add_shared_fields(const Value& shared, Value& record) {
     for (const auto& field : shared.items) {
         if (!record[field.key].present()) record.items.push_back(field);
@@ -98,6 +107,7 @@ Corpus load_corpus(const std::string& root) {
                 reject_unknown_sections(file, folder);
                 for (const auto& value : file[collection.key].items) {
                     items.push_back({path.stem(), value});
+                    if (value["where"].text == "prose") start_at_a_word(items.back().value);
                     if (collection.key == "signature")
                         add_shared_fields(file[kSharedFields], items.back().value);
                 }

@@ -36,6 +36,7 @@ void write_name_lists(const std::string& folder, cuwhy::compiler::Names names) {
                                      {"findings", "FindingNames"},
                                      {"programs", "ProgramNames"},
                                      {"signatures", "SignatureNames"},
+                                     {"traits", "TraitNames"},
                                      {"values", "ValueNames"}})
         write_if_changed(folder + kind + ".hpp", cuwhy::compiler::emit_names(type, names[kind]));
 }

@@ -36,6 +36,7 @@ Names declared_names(const Corpus& corpus) {
     add_column("findings", "findings", "name");
     add_column("programs", "programs", "name");
     add_column("statuses", "status-codes", "name");
+    add_column("traits", "release-traits", "name");
     const auto add_field = [&](const char* kind, const char* collection, const char* field) {
         for (const auto& item : corpus.items.at(collection)) names[kind].insert(item.value[field].text);
     };

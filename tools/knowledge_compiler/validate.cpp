@@ -27,6 +27,7 @@ public:
         for (const auto& item : items("causes")) check_cause(item.value);
         for (const auto& item : items("remedies")) check_remedy(item.value);
         for (const auto& item : items("threads")) check_thread(item);
+        check_tables();
         return mistakes_;
     }
 
@@ -85,6 +86,21 @@ private:
                 check_condition(record["when"], /*only_facts=*/true);
                 if (record["supplies"].present()) refer_to_fact(record["supplies"], record["supplies"].text);
             }
+        }
+    }
+
+    void check_tables() {
+        for (const std::string table : {"programs", "removals", "withheld-builds"}) {
+            for (const auto& name : corpus_.column(table, "framework")) {
+                if (name != "-" && name != "none")
+                    refer({.where = table + ".tsv"}, "values", "framework=" + name);
+            }
+        }
+        for (const auto& name : corpus_.column("known-bugs", "fact"))
+            refer_to_fact({.where = "known-bugs.tsv"}, name);
+        for (const auto& list : corpus_.column("known-bugs", "signatures")) {
+            for (const auto id : words(list, ","))
+                refer({.where = "known-bugs.tsv"}, "signatures", std::string(id));
         }
     }
 

@@ -1,1 +1,1 @@
-cuwhy_component(advise USES knowledge compat)
+cuwhy_component(advise USES knowledge compat setup)

@@ -4,14 +4,15 @@
 
 #include "knowledge/causes.hpp"
 #include "model/report.hpp"
+#include "setup/setup.hpp"
 
 namespace cuwhy::advise {
 
-// Gives each diagnosis its fixes and its confirming check, and an uncertain report its next check.
-void add_advice(Report& report);
+// The fixes of a cause that fit the setup, in the order to try. With no facts, the general ones.
+std::vector<Fix> fixes_for(const knowledge::Cause& cause, const Setup& setup);
+std::optional<Confirm> confirm_for(const knowledge::Cause& cause, const Setup& setup);
 
-// The fixes of a cause that fit the facts, in the order to try. With no facts, the general ones.
-std::vector<Fix> fixes_for(const knowledge::Cause& cause, const Facts& facts);
-std::optional<Confirm> confirm_for(const knowledge::Cause& cause, const Facts& facts);
+// The first of the cause's checks that fits; null if there is none.
+const knowledge::ConfirmTemplate* fitting_check(const knowledge::Cause& cause, const Setup& setup);
 
 }  // namespace cuwhy::advise

@@ -11,14 +11,14 @@ std::optional<std::string> cell_text(knowledge::Cell cell) {
     return cell.text().empty() ? std::nullopt : std::optional(std::string(cell.text()));
 }
 
-std::optional<std::string> driver_for_program(const Facts& facts) {
-    const auto cuda = program_cuda(facts);
+std::optional<std::string> driver_for_program(const Setup& setup) {
+    const auto cuda = cuda_to_serve(setup);
     const auto* row = cuda ? compat::cuda_release(*cuda) : nullptr;
-    const auto ceiling = ceiling_of(facts);
+    const auto ceiling = setup.driver.ceiling;
     // If the driver already covers that CUDA, something else wants a newer one.
     if (row == nullptr || (ceiling && cuda->first(2) <= *ceiling)) return std::nullopt;
-    const auto driver = os_of(facts) == compat::Os::windows ? row->min_driver_windows : row->min_driver_linux;
-    for (const auto gpu : gpus_of(facts)) {
+    const auto driver = setup.platform.windows() ? row->min_driver_windows : row->min_driver_linux;
+    for (const auto gpu : setup.capabilities()) {
         const auto last = compat::last_driver_branch(gpu);
         if (last && Version::parse(driver.text()).value_or(Version{}).part(0) > *last) return std::nullopt;
     }
@@ -27,46 +27,18 @@ std::optional<std::string> driver_for_program(const Facts& facts) {
 
 }  // namespace
 
-std::vector<ComputeCapability> gpus_of(const Facts& facts) {
-    const Fact* best = facts.best("gpu.capability");
-    std::vector<ComputeCapability> gpus;
-    for (const Fact* fact : facts.all("gpu.capability")) {
-        const auto gpu = ComputeCapability::parse(fact->value);
-        const bool overruled =
-            best->origin == Origin::given ? fact->origin != Origin::given : best->firm() && !fact->firm();
-        if (gpu && !overruled) gpus.push_back(*gpu);
-    }
-    std::sort(gpus.begin(), gpus.end());
-    gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
-    return gpus;
+std::optional<Version> cuda_to_serve(const Setup& setup) {
+    const auto cuda =
+        setup.stack.cuda != nullptr ? setup.stack.cuda_version() : setup.facts.version("extension.cuda");
+    return cuda ? std::optional(cuda->first(2)) : std::nullopt;
 }
 
-compat::Os os_of(const Facts& facts) {
-    const bool windows = facts.holds("os=windows") && !facts.holds("platform=wsl");
-    return windows ? compat::Os::windows : compat::Os::posix;
-}
-
-std::optional<Version> ceiling_of(const Facts& facts) {
-    if (const auto ceiling = facts.version("driver.cuda"); ceiling && ceiling->part(0) > 0) return ceiling;
-    const auto driver = facts.version("driver.version");
-    if (!driver) return std::nullopt;
-    // A driver from before the table's first release.
-    return compat::cuda_ceiling(*driver, os_of(facts)).value_or(Version{7, 0});
-}
-
-std::optional<Version> program_cuda(const Facts& facts) {
-    for (const auto& name : FactNameList{"torch.cuda", "runtime.version", "extension.cuda"}) {
-        if (const auto cuda = facts.version(name)) return cuda->first(2);
-    }
-    return std::nullopt;
-}
-
-std::optional<std::string> needed(std::string_view name, const Facts& facts) {
-    const auto gpus = gpus_of(facts);
-    if (name == "needed.driver") return driver_for_program(facts);
+std::optional<std::string> needed(std::string_view name, const Setup& setup) {
+    const auto gpus = setup.capabilities();
+    if (name == "needed.driver") return driver_for_program(setup);
     if (name == "needed.gcc") {
-        if (const auto stated = facts.version("compiler.gcc_limit")) return stated->first(1).str();
-        const auto toolkit = facts.version("toolkit.version");
+        if (const auto stated = setup.facts.version("compiler.gcc_limit")) return stated->first(1).str();
+        const auto toolkit = setup.facts.version("toolkit.version");
         const auto* row = toolkit ? compat::cuda_release(*toolkit) : nullptr;
         return row != nullptr ? cell_text(row->max_gcc) : std::nullopt;
     }

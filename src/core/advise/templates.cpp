@@ -7,9 +7,9 @@
 namespace cuwhy::advise {
 namespace {
 
-std::optional<std::string> placeholder_value(std::string_view name, const Facts& facts) {
-    if (name.starts_with("needed.")) return needed(name, facts);
-    const auto value = facts.value(FactName::read(name));
+std::optional<std::string> placeholder_value(std::string_view name, const Setup& setup) {
+    if (name.starts_with("needed.")) return needed(name, setup);
+    const auto value = setup.facts.value(FactName::read(name));
     return value.empty() ? std::nullopt : std::optional(std::string(value));
 }
 
@@ -27,15 +27,15 @@ std::optional<std::string> shell_phrase(std::string_view name, const Terminal& t
 
 }  // namespace
 
-std::optional<std::string> fill_prose(std::string_view text, const Facts& facts) {
-    return fill_template(text, [&](std::string_view name) { return placeholder_value(name, facts); });
+std::optional<std::string> fill_prose(std::string_view text, const Setup& setup) {
+    return fill_template(text, [&](std::string_view name) { return placeholder_value(name, setup); });
 }
 
-std::optional<std::string> fill_command(std::string_view text, const Facts& facts) {
-    const Terminal terminal(facts);
+std::optional<std::string> fill_command(std::string_view text, const Setup& setup) {
+    const Terminal terminal(setup);
     return fill_template(text, [&](std::string_view name) -> std::optional<std::string> {
         if (auto phrase = shell_phrase(name, terminal)) return phrase;
-        const auto value = placeholder_value(name, facts);
+        const auto value = placeholder_value(name, setup);
         if (!value || !fit_for_command(*value)) return std::nullopt;
         return terminal.quote(*value);
     });

@@ -6,15 +6,15 @@
 
 namespace cuwhy::advise {
 
-Terminal::Terminal(const Facts& facts)
-    : shell_(facts.holds("os=windows") && !facts.holds("platform=wsl") ? Shell::powershell : Shell::posix),
-      uv_(facts.holds("installer=uv")),
-      notebook_(std::any_of(facts.begin(), facts.end(),
+Terminal::Terminal(const Setup& setup)
+    : shell_(setup.platform.windows() ? Shell::powershell : Shell::posix),
+      uv_(setup.platform.installer == Platform::Installer::uv),
+      notebook_(std::any_of(setup.facts.begin(), setup.facts.end(),
                             [](const Fact& fact) { return fact.is("platform=colab") && fact.firm(); })) {
     // Only a measured path: a log must not choose the program that the user runs.
-    const Fact* python = facts.best("python.executable");
+    const Fact* python = setup.facts.best("python.executable");
     if (python != nullptr && python->origin == Origin::measured) python_ = quote(python->value);
-    const Fact* prefix = facts.best("python.prefix");
+    const Fact* prefix = setup.facts.best("python.prefix");
     if (prefix != nullptr && prefix->origin == Origin::measured) prefix_ = quote(prefix->value);
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/fact.hpp"
+#include "setup/setup.hpp"
 #include "util/shell.hpp"
 
 namespace cuwhy::advise {
@@ -11,7 +11,7 @@ namespace cuwhy::advise {
 // Spells commands for the place where the user will paste them.
 class Terminal {
 public:
-    explicit Terminal(const Facts& facts);
+    explicit Terminal(const Setup& setup);
 
     Shell shell() const { return shell_; }
     std::string quote(std::string_view word) const { return shell_quote(word, shell_); }

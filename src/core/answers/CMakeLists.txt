@@ -1,1 +1,1 @@
-cuwhy_component(answers USES knowledge)
+cuwhy_component(answers USES knowledge setup)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "knowledge/rules.hpp"
+#include "setup/setup.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::answers {
@@ -67,7 +68,7 @@ bool scores_higher(const RankedThread& a, const RankedThread& b) {
 }  // namespace
 
 Situation situation_of(const Report& report, const Diagnosis& diagnosis) {
-    Situation situation{.facts = diagnosis.facts.empty() ? report.facts : diagnosis.facts};
+    Situation situation{.facts = diagnosis.setup ? diagnosis.setup->facts : report.facts};
     if (const auto& failure = diagnosis.failure ? diagnosis.failure : report.failure)
         situation.message = failure->text;
     if (const auto* signature = knowledge::find_signature(diagnosis.signature)) {

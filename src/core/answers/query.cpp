@@ -58,7 +58,7 @@ std::string query_for(const Report& report) {
     auto query = is_searchable(spelling) ? fmt::format("\"{}\"", replace_all(spelling, "\"", " "))
                                          : join_words(fmt::format("{} {}", spelling, signature->says));
     if (const auto subject = subject_of(query, message); !subject.empty()) query.append(" ").append(subject);
-    const auto framework = (leader ? leader->facts : report.facts).value("framework");
+    const auto framework = report.facts.value("framework");
     for (const std::string_view known : {"tensorflow", "jax", "caffe"}) {
         if (framework == known) query.append(" ").append(known);
     }

@@ -22,6 +22,12 @@ const knowledge::CudnnReleasesRow* cudnn_release(const Version& cudnn);
 std::optional<Fit> cuda_fit(const Version& cuda, ComputeCapability gpu);
 std::optional<Fit> cudnn_fit(const Version& cudnn, ComputeCapability gpu);
 
+// A CUDA release's libraries run on later GPUs of a major that it knows, except that cuDNN for CUDA 9 fails
+// on Turing.
+inline bool is_served_by_its_generation(ComputeCapability gpu) {
+    return gpu.number() != 75;
+}
+
 // The newest CUDA that a driver implements, as nvidia-smi's banner shows it.
 std::optional<Version> cuda_ceiling(const Version& driver, Os os);
 // The oldest driver that runs a program built with this CUDA, given that it needs no PTX compiled.

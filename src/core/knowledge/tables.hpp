@@ -46,8 +46,20 @@ struct JaxBuildsRow {
 struct KnownBugsRow {
     Cell fact, versions, cuda, gpus, signatures, defect, remedy;
 };
+struct NvidiaWheelsRow {
+    Cell stem, name, folder, abi_cuda11, abi_cuda12, abi_cuda13, apart;
+};
 struct ProgramsRow {
     Cell name, kind, framework, module, label;
+};
+struct ReleaseTraitsRow {
+    Cell name, versions, meaning;
+};
+struct RemovalsRow {
+    Cell framework, release, what;
+};
+struct SourcePackagesRow {
+    Cell name;
 };
 struct StatusCodesRow {
     Cell library, number, name, message, sticky;
@@ -64,6 +76,9 @@ struct TorchCompanionsRow {
 struct TorchFramesRow {
     Cell file, function, line, versions, versions_inferred, owner, calls, python;
 };
+struct WithheldBuildsRow {
+    Cell framework, versions, cuda, windows_only, python, why;
+};
 struct XidRow {
     Cell xid, name, mnemonic, usual_origin, possible_origins, action, nvidia_action_code, status;
 };
@@ -75,12 +90,17 @@ std::span<const GpuChipsRow> gpu_chips_table();
 std::span<const GpusRow> gpus_table();
 std::span<const JaxBuildsRow> jax_builds_table();
 std::span<const KnownBugsRow> known_bugs_table();
+std::span<const NvidiaWheelsRow> nvidia_wheels_table();
 std::span<const ProgramsRow> programs_table();
+std::span<const ReleaseTraitsRow> release_traits_table();
+std::span<const RemovalsRow> removals_table();
+std::span<const SourcePackagesRow> source_packages_table();
 std::span<const StatusCodesRow> status_codes_table();
 std::span<const TensorflowBuildsRow> tensorflow_builds_table();
 std::span<const TorchBuildsRow> torch_builds_table();
 std::span<const TorchCompanionsRow> torch_companions_table();
 std::span<const TorchFramesRow> torch_frames_table();
+std::span<const WithheldBuildsRow> withheld_builds_table();
 std::span<const XidRow> xid_table();
 
 // `library` is a value of status-codes.tsv's first column.

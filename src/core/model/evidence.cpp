@@ -17,6 +17,7 @@ void Evidence::merge(Evidence other) {
     move_to_end(other.symptoms, symptoms);
     move_to_end(other.cues, cues);
     move_to_end(other.warnings, warnings);
+    move_to_end(other.notes, notes);
     facts.add_all(other.facts);
     job.merge(std::move(other.job));
 }

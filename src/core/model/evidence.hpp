@@ -24,10 +24,11 @@ struct Symptom {
     Place place;
     std::string text;
     std::vector<Frame> frames;  // outermost first
-    std::uint64_t count = 1;
     std::uint64_t last_line = 0;
     std::uint64_t progress_before = 0;  // lines of progress before its first occurrence
-    std::uint64_t progress_after = 0;   // and after its last
+    std::uint64_t progress_after = 0;   // and after its last; a long log counts only as far as matters
+    bool in_last_moments = false;       // a watched job printed it as it died, whatever its buffers held
+    bool may_be_expected = false;       // a library logged it, and the job itself said nothing
 };
 
 // A telling phrase, in prose ("works with sudo") or in output; knowledge/cues names them.
@@ -44,6 +45,7 @@ struct Evidence {
     Facts facts;
     std::vector<std::string> warnings;
     JobRecord job;
+    std::vector<std::string> notes;  // what is worth telling although it names no cause
 
     void merge(Evidence other);
 };

@@ -5,11 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "model/moment.hpp"
 #include "model/place.hpp"
 
 // What logs and the scheduler tell about a job's processes, apart from their errors. In each record the
-// rank, host and GPU of the place are those that it is about. A clock counts seconds into the year.
+// rank, host and GPU of the place are those that it is about.
 namespace cuwhy {
+
+// So many lines of progress show that a job went on.
+inline constexpr std::uint64_t kProgressOfALiveJob = 3;
+// A dying rank flushes its buffered progress, and the peers that share its log run on until they need it.
+constexpr std::uint64_t progress_while_dying(std::size_t processes) {
+    return 200 + 2 * processes;
+}
 
 // Who one process is, and the last that it printed. Several can describe one rank.
 struct Process {
@@ -22,8 +30,8 @@ struct Process {
     std::uint64_t lines = 0;        // how many it printed; 0 if any were skipped
     std::uint64_t last_progress_line = 0;
     std::optional<std::int64_t> step;
-    std::optional<double> first_clock;
-    std::optional<double> last_clock;
+    std::optional<Moment> first_clock;
+    std::optional<Moment> last_clock;
 };
 
 // A launcher's word that a process ended badly.
@@ -58,14 +66,14 @@ struct Stop {
     std::string text;
     Reason reason = Reason::cancelled;
     std::string failed_nodes;  // a host list
-    std::optional<double> clock;
+    std::optional<Moment> clock;
 };
 
 // One Xid in a kernel's log.
 struct KernelReport {
     Place place;
     int pid = 0;
-    std::optional<double> clock;
+    std::optional<Moment> clock;
 };
 
 struct JobRecord {

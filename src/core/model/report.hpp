@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,26 +42,34 @@ struct Link {
     std::string summary;
 };
 
-struct Diagnosis {
+struct Setup;
+
+// What speaks for a cause.
+struct Account {
     CauseId cause;
-    Confidence confidence = Confidence::possible;
-    Blame blame = Blame::environment;
-    Action action = Action::fix_environment;
     std::string summary;
     std::vector<std::string> reasoning;  // the chain from evidence to cause, a sentence a step
     std::vector<Quote> evidence;
-    std::vector<Fix> fixes;
-    std::optional<Confirm> confirm;
     std::optional<Quote> failure;     // set when it is not about the report's first failure
     std::optional<Frame> user_frame;  // the deepest one outside installed packages
     bool asynchronous = false;        // the fault may lie in an earlier call than the frame shows
-    std::vector<Link> threads;
-    std::vector<std::string> hosts;  // of a fleet, those that have this fault
+    std::vector<std::string> hosts;   // of a fleet, those that have this fault
 
     // For later stages; never shown.
-    Facts facts;            // all that applies to this failure
-    SignatureId signature;  // of the symptom that it explains
-    double share = 0;       // of the total weight among its rivals
+    std::shared_ptr<const Setup> setup;
+    SignatureId signature;        // of the symptom that it explains
+    double share = 0;             // of the total weight among its rivals
+    bool by_prior_alone = false;  // its first step only says what the message usually means
+};
+
+// An account, and what conclude() makes of it.
+struct Diagnosis : Account {
+    Confidence confidence = Confidence::possible;
+    Blame blame = Blame::environment;
+    Action action = Action::fix_environment;
+    std::vector<Fix> fixes;
+    std::optional<Confirm> confirm;
+    std::vector<Link> threads;
 };
 
 struct RuledOut {
@@ -103,20 +112,25 @@ struct Trial {
     std::string outcome;
 };
 
-struct Report {
-    Verdict verdict = Verdict::none;
+// What was seen.
+struct Record {
     std::optional<Quote> failure;
-    std::vector<Diagnosis> diagnoses;
     std::vector<RuledOut> ruled_out;
-    std::optional<NextCheck> next_check;
     Facts facts;
     std::vector<std::string> notes;     // context, such as an error that the job recovered from
     std::vector<std::string> warnings;  // what could not be read
     std::vector<RankGroup> ranks;
     std::vector<Outlier> outliers;
     std::vector<Trial> trials;
-    std::optional<Decision> decision;
     std::vector<NodeGroup> nodes;
+};
+
+// A record, and what conclude() makes of it.
+struct Report : Record {
+    Verdict verdict = Verdict::none;
+    std::vector<Diagnosis> diagnoses;
+    std::optional<NextCheck> next_check;
+    std::optional<Decision> decision;
 };
 
 }  // namespace cuwhy

@@ -1,23 +1,18 @@
 #include "read/collector.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "read/fact_values.hpp"
 
 namespace cuwhy::read {
 namespace {
 
-constexpr std::size_t kMostSymptoms = 100'000;
-constexpr std::size_t kMostFacts = 20'000;
-constexpr std::size_t kMostValuesOfAFact = 32;
-constexpr std::size_t kMostCues = 2'000;
-constexpr int kMostLinesOfACue = 24;
-constexpr int kMostTracesOfASignature = 16;
-
-bool belongs_to_one_error(const FactName& fact_name) {
-    return fact_name.starts_with("memory.") || fact_name.starts_with("gpu.memory.");
-}
+constexpr std::size_t kMostOfAKind = 100'000;
+constexpr int kFactsOfAMessage = 16;
 
 void drop_working_setups(std::vector<Fact>& facts) {
     std::set<std::pair<FactName, int>> known_otherwise;
@@ -34,69 +29,98 @@ void drop_working_setups(std::vector<Fact>& facts) {
 
 }  // namespace
 
-Collector::Scope Collector::scope_of(std::string_view name, const Place& place) {
-    return {std::string(name), place.post, place.attempt, place.rank.value_or(-1)};
+template <typename Item>
+void Collector::keep(Item item, std::size_t index, std::vector<Item>& items, const char* kind) {
+    if (index < items.size()) {
+        items[index] = std::move(item);
+    } else if (items.size() < kMostOfAKind) {
+        items.push_back(std::move(item));
+    } else {
+        overflowed_.insert(kind);
+    }
+}
+
+void Collector::note_progress() {
+    ++progress_;
+    if (std::exchange(has_error_since_progress_, false)) ++recoveries_;
+}
+
+// Thousands of ranks print the same traceback.
+void Collector::bound_traces(std::size_t index) {
+    Symptom& symptom = symptoms_[index];
+    if (symptom.frames.empty()) return;
+    const auto slot = trace_slots_[symptom.signature].take(symptom.place.attempt, traced_.size());
+    if (!slot) {
+        symptom.frames = {};
+    } else if (*slot == traced_.size()) {
+        traced_.push_back(index);
+    } else {
+        symptoms_[std::exchange(traced_[*slot], index)].frames = {};
+    }
 }
 
 void Collector::add(Symptom symptom) {
+    has_error_since_progress_ = true;
     // Until finish(), progress_after holds the progress at the last occurrence.
     symptom.progress_before = symptom.progress_after = progress_;
     symptom.last_line = symptom.place.line;
-    const auto scope = scope_of(symptom.signature, symptom.place);
+    const std::tuple scope(symptom.signature, symptom.place.post, symptom.place.attempt,
+                           symptom.place.rank.value_or(-1));
     const auto known = symptom_index_.find(scope);
     if (known == symptom_index_.end()) {
-        overflowed_ = overflowed_ || symptoms_.size() == kMostSymptoms;
-        if (overflowed_) return;
-        if (!symptom.frames.empty() && ++traces_kept_[symptom.signature] > kMostTracesOfASignature)
-            symptom.frames = {};
-        symptom_index_.emplace(scope, symptoms_.size());
-        symptoms_.push_back(std::move(symptom));
-        return;
+        const auto index = symptoms_.size();
+        keep(std::move(symptom), index, symptoms_, "errors");
+        if (index == symptoms_.size()) return;
+        symptom_index_.emplace(scope, index);
+        return bound_traces(index);
     }
     Symptom& first = symptoms_[known->second];
-    const auto count = first.count + (symptom.last_line != first.last_line ? 1 : 0);
     // If the job went on after the earlier one, this is the one to show; so is one with a traceback.
-    if (progress_ > first.progress_after ||
-        (first.frames.empty() && !symptom.frames.empty() && first.count < 4)) {
+    if (progress_ > first.progress_after || (first.frames.empty() && !symptom.frames.empty())) {
         first = std::move(symptom);
     } else {
         first.last_line = symptom.last_line;
     }
-    first.count = count;
     first.progress_after = progress_;
 }
 
 void Collector::add(Fact fact) {
     fact.name = canonical_name(fact.name);
-    auto value = canonical_value(knowledge::type_of(fact.name), fact.value);
-    if (!value || facts_.size() == kMostFacts) return;
+    const auto type = knowledge::type_of(fact.name);
+    auto value = canonical_value(type, fact.value);
+    if (!value) return;
     fact.value = std::move(*value);
     if (fact.name == "runtime.version" || (fact.name == "toolkit.version" && !cuda_version_)) {
         cuda_version_ = Version::parse(fact.value);
     }
-    const bool per_error = belongs_to_one_error(fact.name);
-    if (!per_error) fact.place.rank.reset();
-    auto& indexes = fact_indexes_[scope_of(fact.name, fact.place)];
-    const bool repeated = std::any_of(indexes.begin(), indexes.end(), [&](std::size_t index) {
-        const Fact& known = facts_[index];
-        return known.value == fact.value && known.origin == fact.origin &&
-               known.place.gpu == fact.place.gpu && known.subject == fact.subject &&
-               (!per_error || known.place.line == fact.place.line);
-    });
-    if (repeated) return;
-    if (indexes.size() == kMostValuesOfAFact) {
-        facts_[indexes.back()] = std::move(fact);
-        return;
+    Place& place = fact.place;
+    std::optional<std::size_t> index = facts_.size();
+    const bool has_room = facts_.size() < kMostOfAKind;
+    if (type == knowledge::FactType::usage && has_room) {
+        // A message is read again with each line that it is wrapped onto.
+        const auto is_same = [&](const Fact& known) {
+            return known.name == fact.name && known.value == fact.value && known.place.line == place.line &&
+                   known.place.gpu == place.gpu;
+        };
+        if (std::any_of(facts_.end() - std::min<std::ptrdiff_t>(std::ssize(facts_), kFactsOfAMessage),
+                        facts_.end(), is_same))
+            return;
+        index =
+            usage_slots_[{fact.name, place.post, place.rank.value_or(-1)}].take(episode_at(place), *index);
+    } else if (has_room) {
+        place.rank.reset();
+        if (!facts_seen_
+                 .emplace(fact.name, fact.value, fact.subject, fact.origin, place.post,
+                          place.gpu.value_or(-1))
+                 .second)
+            return;
     }
-    indexes.push_back(facts_.size());
-    facts_.push_back(std::move(fact));
+    if (index) keep(std::move(fact), *index, facts_, "facts");
 }
 
 void Collector::add(Cue cue) {
-    if (cues_.size() < kMostCues &&
-        ++cues_seen_[{cue.name.str(), cue.place.post, cue.place.attempt, -1}] <= kMostLinesOfACue) {
-        cues_.push_back(std::move(cue));
-    }
+    const auto index = cue_slots_[{cue.name, cue.place.post}].take(episode_at(cue.place), cues_.size());
+    if (index) keep(std::move(cue), *index, cues_, "phrases");
 }
 
 Evidence Collector::finish(const PostSplitter& posts) {
@@ -111,9 +135,11 @@ Evidence Collector::finish(const PostSplitter& posts) {
     std::stable_sort(symptoms_.begin(), symptoms_.end(),
                      [](const Symptom& a, const Symptom& b) { return a.place.line < b.place.line; });
     Evidence evidence{std::move(symptoms_), std::move(cues_), Facts(std::move(facts_))};
-    if (overflowed_)
-        evidence.warnings.push_back("only the first " + std::to_string(kMostSymptoms) +
-                                    " distinct errors were kept");
+    for (const auto kind : overflowed_)
+        evidence.warnings.push_back(
+            fmt::format("only the first {} distinct {} were kept", kMostOfAKind, kind));
+    if (posts.is_full())
+        evidence.warnings.emplace_back("it holds so many posts that the later ones were read as one");
     return evidence;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 
 #include "model/evidence.hpp"
+#include "read/episode_slots.hpp"
 #include "read/posts.hpp"
 
 namespace cuwhy::read {
@@ -18,26 +20,34 @@ public:
     void add(Symptom symptom);
     void add(Fact fact);
     void add(Cue cue);
-    void note_progress() { ++progress_; }
+    void note_progress();
     // The CUDA version that the text has shown so far.
     std::optional<Version> cuda_version() const { return cuda_version_; }
 
     Evidence finish(const PostSplitter& posts);
 
 private:
-    using Scope = std::tuple<std::string, int, int, int>;  // a name, then post, attempt and rank
-    static Scope scope_of(std::string_view name, const Place& place);
+    int episode_at(const Place& place) const { return recoveries_ + place.attempt; }
+    void bound_traces(std::size_t index);
+    // Keeps the item at the index, unless that would pass the limit.
+    template <typename Item>
+    void keep(Item item, std::size_t index, std::vector<Item>& items, const char* kind);
 
     std::vector<Symptom> symptoms_;
     std::vector<Fact> facts_;
     std::vector<Cue> cues_;
-    std::map<Scope, std::size_t> symptom_index_;
-    std::map<Scope, std::vector<std::size_t>> fact_indexes_;
-    std::map<Scope, int> cues_seen_;
-    std::map<SignatureId, int> traces_kept_;
+    std::map<std::tuple<SignatureId, int, int, int>, std::size_t>
+        symptom_index_;  // with post, attempt and rank
+    std::map<SignatureId, EpisodeSlots> trace_slots_;
+    std::vector<std::size_t> traced_;  // the symptoms that keep their frames
+    std::set<std::tuple<FactName, std::string, std::string, Origin, int, int>> facts_seen_;
+    std::map<std::tuple<FactName, int, int>, EpisodeSlots> usage_slots_;  // with post and rank
+    std::map<std::pair<CueId, int>, EpisodeSlots> cue_slots_;             // with post
+    std::set<std::string_view> overflowed_;
     std::uint64_t progress_ = 0;
+    int recoveries_ = 0;
+    bool has_error_since_progress_ = false;
     std::optional<Version> cuda_version_;
-    bool overflowed_ = false;
 };
 
 }  // namespace cuwhy::read

@@ -75,6 +75,13 @@ void keep_best_readings(std::vector<SignatureHit>& hits) {
     std::erase_if(hits, [](const auto& hit) { return !hit.signature->statuses.empty(); });
 }
 
+// A row of `pip list` says what is installed, not what the person uses.
+bool lists_a_package(const std::vector<Extracted>& facts, std::string_view text) {
+    return std::any_of(facts.begin(), facts.end(), [&](const Extracted& fact) {
+        return fact.name.starts_with("package.") && !opens_with_words(text);
+    });
+}
+
 // The lines that cuwhy's suggested checks print: `cuwhy-fact: NAME=VALUE; NAME=VALUE`.
 void add_stated_facts(std::string_view text, std::vector<Extracted>& facts) {
     constexpr std::string_view kMark = "cuwhy-fact: ";
@@ -103,6 +110,19 @@ bool LineParser::wants_more() const {
     constexpr std::uint64_t kLongestStretch = 2000;
     if (lines_since_gap_ >= kLongestStretch) return false;
     return tracebacks_.is_open() || gpu_table_.is_open() || (message_ && message_->is_exception);
+}
+
+void LineParser::skim(std::uint64_t number, std::string_view text) {
+    rules_.load(text);
+    if (is_source_ || !rules_.has_cue("progress")) return;
+    place_.line = number;
+    job_.attribute(text, place_);
+    note_progress();
+}
+
+void LineParser::note_progress() {
+    collector_.note_progress();
+    job_.note_progress(place_);
 }
 
 void LineParser::line(std::uint64_t number, std::string_view text) {
@@ -150,6 +170,7 @@ void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
     keep_best_readings(hits);
     if (!is_code) job_.read(facts, place_, text);
     if (is_noise || is_code) hits.clear();
+    const bool is_listing = lists_a_package(facts, text);
     const bool has_printed_facts = add_facts(std::move(facts), Origin::printed, place_, text);
     add_cues(Medium::any, text);
 
@@ -159,7 +180,7 @@ void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
     const bool is_wrapper = std::any_of(output_cues.begin(), output_cues.end(),
                                         [](const auto* cue) { return cue->name == "wrapper-exception"; });
     const bool is_output =
-        is_code || line.logged() || ((is_noise || !output_cues.empty()) && !is_personal(text));
+        is_code || is_listing || line.logged() || ((is_noise || !output_cues.empty()) && !is_personal(text));
     const bool is_mixed = is_error || is_structure;
     const bool may_be_a_title =
         !is_structure && !has_printed_facts && exception != 0 && opens_with_words(text);
@@ -174,6 +195,7 @@ void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
     auto frames = explains_exception ? message_->frames : std::vector<Frame>{};
     end_message();
     if (!is_error) return;
+    job_.note_trouble();
     if (frames.empty()) frames = tracebacks_.frames(place_.rank);
     message_ = Message{place_, std::string(text), std::move(frames), {}, exception && !is_wrapper};
     add_symptoms(hits, *message_);
@@ -231,8 +253,7 @@ bool LineParser::add_facts(std::vector<Extracted> facts, Origin origin, const Pl
 std::vector<const knowledge::CueRule*> LineParser::add_cues(Medium medium, std::string_view text) {
     auto cues = rules_.cues(medium);
     for (const auto* cue : cues) {
-        if (cue->name == "progress") collector_.note_progress();
-        if (cue->name == "progress") job_.note_progress(place_);
+        if (cue->name == "progress") note_progress();
         collector_.add(Cue{cue->name, place_, quote_around(text, 0)});
     }
     return cues;
@@ -241,6 +262,7 @@ std::vector<const knowledge::CueRule*> LineParser::add_cues(Medium medium, std::
 void LineParser::read_prose(std::string_view text) {
     add_cues(Medium::prose, text);
     for (const auto& [signature, end] : rules_.signatures(true)) {
+        job_.note_trouble();
         collector_.add(Symptom{signature->id, place_, quote_around(text, end)});
     }
     const auto contrast = working_clause(text);

@@ -22,6 +22,8 @@ public:
     void line(std::uint64_t number, std::string_view text) override;
     void gap() override;
     bool wants_more() const override;
+    bool wants_progress() const override { return job_.wants_progress(); }
+    void skim(std::uint64_t number, std::string_view text) override;
     Evidence finish();
 
 private:
@@ -44,6 +46,7 @@ private:
     void add_claims(std::string_view clause, std::string_view line, bool of_working_setup);
     void continue_message(std::string_view text);
     void end_message();
+    void note_progress();
 
     JobReader job_;
     Place place_;

@@ -6,6 +6,7 @@
 #include "knowledge/rules.hpp"
 #include "read/escapes.hpp"
 #include "read/job/events.hpp"
+#include "util/byte_size.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::read {
@@ -14,12 +15,15 @@ namespace {
 constexpr std::size_t kTailSize = std::size_t{4} << 10;
 constexpr std::size_t kSmallestBlock = std::size_t{32} << 10;
 constexpr std::size_t kLargestBlock = std::size_t{1} << 20;
-constexpr int kHeadLines = 24;
+constexpr std::size_t kWideContext = std::size_t{12} << 10;  // a long forum post
+constexpr std::size_t kNearContext = 1024;
 constexpr int kLinesBefore = 6;
 constexpr int kLinesAfter = 8;
 // A rule's later hits only add to a count, or name another rank.
 constexpr std::uint32_t kHitsWithWindow = 16;
 constexpr std::uint32_t kHitsOfAnExtractor = 48;
+// Later ones are read only if they are novel.
+constexpr std::uint32_t kHitsOfANovelExtractor = 2048;
 constexpr std::uint32_t kHitsOfASignature = 100'000;
 
 constexpr bool is_break(char c) {
@@ -49,19 +53,19 @@ std::size_t line_start(std::string_view text, std::size_t position, std::size_t 
     return position;
 }
 
-std::size_t start_of_earlier_line(std::string_view text, std::size_t start, int lines, std::size_t floor) {
-    for (; lines > 0 && start > floor; --lines) {
-        const bool crlf = start > floor + 1 && text[start - 1] == '\n' && text[start - 2] == '\r';
-        start = line_start(text, start - (crlf ? 2 : 1), floor);
+std::size_t start_of_earlier_line(std::string_view text, std::size_t start, int lines) {
+    for (; lines > 0 && start > 0; --lines) {
+        const bool crlf = start > 1 && text[start - 1] == '\n' && text[start - 2] == '\r';
+        start = line_start(text, start - (crlf ? 2 : 1));
     }
     return start;
 }
 
 // A few lines, and more for as long as they hold a traceback's frames.
-std::size_t start_of_context(std::string_view text, std::size_t start, std::size_t floor) {
+std::size_t start_of_context(std::string_view text, std::size_t start) {
     constexpr int kMostSteps = 32;
-    for (int step = 0; step < kMostSteps && start > floor; ++step) {
-        const auto end = std::exchange(start, start_of_earlier_line(text, start, kLinesBefore, floor));
+    for (int step = 0; step < kMostSteps && start > 0; ++step) {
+        const auto end = std::exchange(start, start_of_earlier_line(text, start, kLinesBefore));
         const auto lines = text.substr(start, end - start);
         if (!contains(lines, ", line ") && !contains(lines, ".py in ") && !contains(lines, "--> ")) break;
     }
@@ -95,7 +99,7 @@ void LineSelector::write(std::string_view text) {
     }
     if (!is_long_) {
         is_long_ = true;
-        lines_owed_ = kHeadLines;
+        bytes_to_sift_ = kWideContext;
         hits_by_rule_.resize(knowledge::signatures().size() + knowledge::extractors().size());
     }
     if (text.size() < kSmallestBlock) {
@@ -127,9 +131,18 @@ void LineSelector::finish() {
         pending_.erase(0, cut);
     }
     start_block(pending_);
-    if (!block_.empty()) open_window(0, true);
-    while (cursor_ < block_.size()) emit_line();
+    catch_up(0, Context::wide);
+    for (auto rest = block_; !rest.empty();) parse_line(rest);
     pending_.clear();
+}
+
+std::vector<std::string> LineSelector::warnings() const {
+    std::vector<std::string> warnings;
+    if (cut_a_line_)
+        warnings.push_back("lines longer than " + format_bytes(kLongestLine) + " were read in pieces");
+    if (thinned_out_)
+        warnings.emplace_back("one kind of line comes so often that only some of the later ones were read");
+    return warnings;
 }
 
 void LineSelector::start_block(std::string_view block) {
@@ -146,60 +159,139 @@ void LineSelector::select_from(std::string_view block) {
     start_block(block);
     cut_a_line_ = cut_a_line_ || (block_.size() > kLongestLine && !is_break(block.back()));
     scan_literals(Literals::rare, block_, hits_);
-    continue_window();
-    for (const auto& hit : hits_) {
-        const auto seen = ++hits_by_rule_[hit.rule];
-        const bool is_signature = hit.rule < knowledge::signatures().size();
-        if (seen > kHitsOfASignature) continue;
-        if (!is_signature && seen > kHitsOfAnExtractor &&
-            !ends_with_event(hit.rule, block_.substr(0, hit.end)))
-            continue;
-        const bool with_window = is_signature && seen <= kHitsWithWindow;
-        if (hit.end > cursor_) open_window(hit.end - 1, with_window);
+    for (const auto& [end, context] : choose_stops()) {
+        if (end > cursor_) catch_up(line_start(block_, end - 1, cursor_), context);
+        auto rest = block_.substr(cursor_);
+        while (block_.size() - rest.size() < end) parse_line(rest);
+        cursor_ = block_.size() - rest.size();
+        if (context != Context::none) lines_to_parse_ = kLinesAfter;
+        if (context == Context::wide) bytes_to_sift_ = kWideContext;
     }
-    lead_in_.assign(block_.substr(start_of_context(block_, block_.size(), cursor_)));
-    skip_to(block_.size());
+    hold_rest();
 }
 
-void LineSelector::open_window(std::size_t hit, bool with_context) {
-    const auto own_line = line_start(block_, hit, cursor_);
-    const auto start = with_context ? start_of_context(block_, own_line, cursor_) : own_line;
-    if (start == 0 && with_context) {
-        auto number = line_number_ - count_line_feeds(lead_in_);
-        for (std::string_view rest = lead_in_; !rest.empty();) {
-            const auto line = first_line(rest);
-            sink_.line(number, line.text);
-            number += line.feeds ? 1 : 0;
-            rest.remove_prefix(line.size_with_break);
+std::vector<LineSelector::Stop> LineSelector::choose_stops() {
+    for (std::uint32_t index = 0; index < hits_.size(); ++index)
+        hits_by_rule_[hits_[index].rule].last_in_block = index;
+    std::vector<Stop> stops;
+    for (std::size_t index = 0; index < hits_.size(); ++index) {
+        if (const auto context = context_of(index)) stops.push_back({hits_[index].end, *context});
+    }
+    // Lines are read in order, so a stop must not pass over what a later one, or the next block, will want.
+    Stop wide{block_.size(), Context::wide};
+    Stop near = wide;
+    for (auto stop = stops.rbegin(); stop != stops.rend(); ++stop) {
+        if (stop->context == Context::wide) wide = *stop;
+        if (stop->context == Context::near) near = *stop;
+        if (near.end - stop->end < kNearContext) stop->context = std::max(stop->context, Context::near);
+        if (wide.end - stop->end < kWideContext) stop->context = Context::wide;
+    }
+    return stops;
+}
+
+std::optional<LineSelector::Context> LineSelector::context_of(std::size_t index) {
+    const auto [rule, end] = hits_[index];
+    const auto seen = ++hits_by_rule_[rule].seen;
+    const bool is_last = hits_by_rule_[rule].last_in_block == index;
+    const bool is_signature = rule < knowledge::signatures().size();
+    if (is_signature && seen <= kHitsWithWindow) return seen == 1 ? Context::wide : Context::near;
+    if (seen <= kHitsOfAnExtractor) return Context::none;
+    if (is_signature || ends_with_event(rule, block_.substr(0, end))) {
+        thinned_out_ |= seen > kHitsOfASignature;
+        return seen <= kHitsOfASignature || is_last ? std::optional(Context::none) : std::nullopt;
+    }
+    if (seen > kHitsOfANovelExtractor && !is_last) return std::nullopt;
+    if (!shapes_.is_novel(first_line(block_.substr(line_start(block_, end - 1))).text)) return std::nullopt;
+    thinned_out_ |= seen > kHitsOfANovelExtractor;
+    return Context::none;
+}
+
+// Goes through all that is unread before `position`, reading more closely as it comes near.
+void LineSelector::catch_up(std::size_t position, Context context) {
+    auto unread = block_.substr(cursor_, position - cursor_);
+    cursor_ = position;
+    if (context == Context::none || unread.size() >= kWideContext) {
+        pass_over(held_);
+    } else if (!held_.empty()) {
+        unread = held_.append(unread);
+    }
+    const auto near = context == Context::none ? unread.size() : start_of_context(unread, unread.size());
+    const auto wide =
+        context == Context::wide ? line_start(unread, near - std::min(near, kWideContext)) : near;
+    pass_over(unread.substr(0, wide));
+    bytes_to_sift_ = std::max(bytes_to_sift_, near - wide);
+    pass_over(unread.substr(wide, near - wide));
+    for (auto rest = unread.substr(near); !rest.empty();) parse_line(rest);
+    held_.clear();
+}
+
+void LineSelector::hold_rest() {
+    const auto rest = block_.substr(cursor_);
+    if (rest.size() > kWideContext)
+        catch_up(line_start(block_, block_.size() - kWideContext, cursor_), Context::none);
+    held_.append(block_.substr(cursor_));
+}
+
+void LineSelector::pass_over(std::string_view text) {
+    while (!text.empty()) {
+        if (lines_to_parse_ > 0 || sink_.wants_more()) {
+            parse_line(text);
+        } else if (bytes_to_sift_ > 0) {
+            sift_line(text);
+        } else {
+            skim(text);
+            return;
         }
     }
-    lead_in_.clear();
-    skip_to(start);
-    while (cursor_ <= hit) emit_line();
-    lines_owed_ = with_context ? kLinesAfter : 0;
-    continue_window();
 }
 
-void LineSelector::continue_window() {
-    while (cursor_ < block_.size() && (lines_owed_ > 0 || sink_.wants_more())) {
-        emit_line();
-        lines_owed_ = std::max(0, lines_owed_ - 1);
+void LineSelector::skim(std::string_view text) {
+    constexpr std::size_t kStretch = 4096;
+    sink_.gap();
+    while (!text.empty() && sink_.wants_progress()) {
+        const auto size = std::min(text.size(), kStretch);
+        const auto stretch = text.substr(0, size + first_line(text.substr(size)).size_with_break);
+        scan_literals(Literals::progress, stretch, progress_hits_);
+        std::size_t done = 0;
+        for (const auto& hit : progress_hits_) {
+            if (hit.end <= done || !sink_.wants_progress()) continue;
+            const auto start = line_start(stretch, hit.end - 1, done);
+            const auto line = first_line(stretch.substr(start));
+            line_number_ += count_line_feeds(stretch.substr(done, start - done));
+            sink_.skim(line_number_, line.text);
+            done = start + line.text.size();
+        }
+        line_number_ += count_line_feeds(stretch.substr(done));
+        text.remove_prefix(stretch.size());
     }
+    line_number_ += count_line_feeds(text);
+    follows_a_parsed_line_ = false;
+    sink_.gap();
 }
 
-void LineSelector::emit_line() {
-    const auto line = first_line(block_.substr(cursor_));
+void LineSelector::parse_line(std::string_view& text) {
+    const auto line = first_line(text);
     cut_a_line_ = cut_a_line_ || line.text.size() == kLongestLine;
     sink_.line(line_number_, line.text);
     line_number_ += line.feeds ? 1 : 0;
-    cursor_ += line.size_with_break;
+    text.remove_prefix(line.size_with_break);
+    lines_to_parse_ = std::max(0, lines_to_parse_ - 1);
+    bytes_to_sift_ -= std::min(bytes_to_sift_, line.size_with_break);
+    follows_a_parsed_line_ = true;
 }
 
-void LineSelector::skip_to(std::size_t position) {
-    if (position <= cursor_) return;
-    line_number_ += count_line_feeds(block_.substr(cursor_, position - cursor_));
-    cursor_ = position;
+void LineSelector::sift_line(std::string_view& text) {
+    const auto line = first_line(text);
+    // Blank lines and rules end messages and posts.
+    const bool is_separator =
+        follows_a_parsed_line_ && std::none_of(line.text.begin(), line.text.end(), is_alnum);
+    if (is_separator || shapes_.is_novel(line.text)) return parse_line(text);
+    if (sink_.wants_progress()) sink_.skim(line_number_, line.text);
     sink_.gap();
+    line_number_ += line.feeds ? 1 : 0;
+    text.remove_prefix(line.size_with_break);
+    bytes_to_sift_ -= std::min(bytes_to_sift_, line.size_with_break);
+    follows_a_parsed_line_ = false;
 }
 
 }  // namespace cuwhy::read

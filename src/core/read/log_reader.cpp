@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "read/line_parser.hpp"
-#include "util/byte_size.hpp"
 
 namespace cuwhy::read {
 
@@ -28,8 +27,7 @@ void LogReader::write(std::string_view text) {
 void LogReader::end() {
     if (!selector_) return;
     selector_->finish();
-    if (selector_->cut_a_line())
-        warn("lines longer than " + format_bytes(kLongestLine) + " were read in pieces");
+    for (auto& warning : selector_->warnings()) warn(std::move(warning));
     Evidence evidence = parser_->finish();
     for (auto& warning : std::exchange(evidence.warnings, {})) warn(std::move(warning));
     if (!evidence.symptoms.empty() || !evidence.facts.empty() || !evidence.cues.empty() ||
@@ -43,9 +41,10 @@ void LogReader::end() {
 void LogReader::warn(std::string message) {
     constexpr std::size_t kMostWarnings = 50;
     message = source_ + ": " + message;
-    if (warnings_.size() < kMostWarnings && std::count(warnings_.begin(), warnings_.end(), message) == 0) {
-        warnings_.push_back(std::move(message));
-    }
+    if (warnings_.size() > kMostWarnings || std::count(warnings_.begin(), warnings_.end(), message) > 0)
+        return;
+    warnings_.push_back(warnings_.size() < kMostWarnings ? std::move(message)
+                                                         : source_ + ": further warnings are left out");
 }
 
 Evidence LogReader::finish() {

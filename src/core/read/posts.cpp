@@ -52,7 +52,10 @@ bool may_start_a_post(std::string_view text) {
 }  // namespace
 
 void PostSplitter::start_post(bool doubtful) {
-    if (continues_.size() == kMostPosts) return;
+    if (continues_.size() == kMostPosts) {
+        is_full_ |= !doubtful;  // a doubtful one is mostly a rule in a log
+        return;
+    }
     continues_.push_back(doubtful ? current_ : -1);
     current_ = static_cast<int>(continues_.size()) - 1;
 }

@@ -16,6 +16,7 @@ public:
     // Whether the line is a post's header, and so holds nothing else.
     bool read(std::string_view text);
     int current() const { return current_; }
+    bool is_full() const { return is_full_; }
     // A rule or a "same here" may as well be part of one report. This says which posts to join again:
     // post numbers, by the number that each had while reading.
     std::vector<int> settle(const std::vector<Symptom>& symptoms, const std::vector<Fact>& facts) const;
@@ -25,6 +26,7 @@ private:
 
     int current_ = 0;
     bool after_blank_ = true;
+    bool is_full_ = false;
     std::string previous_line_;
     std::map<std::string, int> post_of_author_;
     std::vector<int> continues_{-1};  // for a doubtful post, the one that it may continue

@@ -106,4 +106,12 @@ std::vector<const knowledge::CueRule*> RuleMatcher::cues(knowledge::Medium mediu
     return found;
 }
 
+bool RuleMatcher::has_cue(CueId name) const {
+    const auto first_id = knowledge::signatures().size() + knowledge::extractors().size();
+    return std::any_of(hits_.begin(), hits_.end(), [&](const LiteralHit& hit) {
+        const auto* cue = rule_among(knowledge::cue_rules(), first_id, hit.rule);
+        return cue != nullptr && cue->name == name && confirms(hit.rule);
+    });
+}
+
 }  // namespace cuwhy::read

@@ -28,6 +28,7 @@ public:
     std::vector<SignatureHit> signatures(bool for_prose) const;
     std::vector<Extracted> facts(bool for_prose) const;
     std::vector<const knowledge::CueRule*> cues(knowledge::Medium medium) const;
+    bool has_cue(CueId name) const;
 
 private:
     bool confirms(unsigned rule) const;

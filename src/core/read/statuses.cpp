@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "compat/traits.hpp"
 #include "knowledge/tables.hpp"
 #include "util/text.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 std::vector<std::string_view> numberings(std::string_view library, const std::optional<Version>& cuda) {
     if (library == "cudnn") return {"cudnn9", "cudnn<=8"};  // they share no error number
     if (library != "cuda") return {library};
-    if (cuda && *cuda < Version{10, 1}) return {"cudart<10.1", "driver"};
+    if (cuda && compat::has_trait("cuda-old-status-numbers", *cuda)) return {"cudart<10.1", "driver"};
     return {"cudart>=10.1", "cudart<10.1"};
 }
 

@@ -1,1 +1,1 @@
-cuwhy_component(reason USES compat knowledge)
+cuwhy_component(reason USES knowledge compat setup)

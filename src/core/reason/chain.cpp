@@ -36,7 +36,7 @@ std::string label_of(const Fact& fact) {
     return contains(fact.name, "memory.") ? "" : fact.name.str() + " = " + fact.value;
 }
 
-void follow(const Fact& fact, const Facts& facts, Diagnosis& diagnosis, int depth) {
+void follow(const Fact& fact, const Facts& facts, Account& account, int depth) {
     bool has_basis = false;
     for (const auto& name : fact.from) {
         const Fact* basis = facts.best(name);
@@ -45,35 +45,35 @@ void follow(const Fact& fact, const Facts& facts, Diagnosis& diagnosis, int dept
         }
         if (basis == nullptr || depth == kLongestChain) continue;
         has_basis = true;
-        follow(*basis, facts, diagnosis, depth + 1);
+        follow(*basis, facts, account, depth + 1);
     }
-    if (!has_basis && !fact.text.empty()) add_quote({fact.place, fact.text, label_of(fact)}, diagnosis);
-    add_step(fact.reasoning, diagnosis);
+    if (!has_basis && !fact.text.empty()) add_quote({fact.place, fact.text, label_of(fact)}, account);
+    add_step(fact.reasoning, account);
 }
 
 }  // namespace
 
-void add_chain(const Fact& fact, const Facts& facts, Diagnosis& diagnosis) {
-    follow(fact, facts, diagnosis, 0);
+void add_chain(const Fact& fact, const Facts& facts, Account& account) {
+    follow(fact, facts, account, 0);
 }
 
-void add_quote(Quote quote, Diagnosis& diagnosis) {
+void add_quote(Quote quote, Account& account) {
     const auto is_same = [&](const Quote& known) {
         return known.place.same_document(quote.place) && known.place.line == quote.place.line &&
                (contains(known.text, quote.text) || contains(quote.text, known.text));
     };
-    auto& quotes = diagnosis.evidence;
+    auto& quotes = account.evidence;
     if (quotes.size() < kMostQuotes && std::none_of(quotes.begin(), quotes.end(), is_same))
         quotes.push_back(std::move(quote));
 }
 
-void add_step(std::string_view clause, Diagnosis& diagnosis) {
+void add_step(std::string_view clause, Account& account) {
     if (clause.empty()) return;
     std::string sentence(clause);
     const bool is_name = clause.starts_with("cu") || clause.starts_with("nv");  // cuDNN, nvcc
     if (is_letter(sentence[0]) && !is_name) sentence[0] = static_cast<char>(sentence[0] & ~0x20);
     if (!sentence.ends_with('.')) sentence += '.';
-    auto& steps = diagnosis.reasoning;
+    auto& steps = account.reasoning;
     if (std::count(steps.begin(), steps.end(), sentence) == 0) steps.push_back(std::move(sentence));
 }
 

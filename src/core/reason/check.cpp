@@ -4,17 +4,11 @@
 #include <map>
 #include <set>
 
-#include "knowledge/causes.hpp"
 #include "reason/chain.hpp"
-#include "reason/infer.hpp"
 #include "reason/judges/judges.hpp"
 
 namespace cuwhy::reason {
 namespace {
-
-Confidence confidence_alone(const Finding& finding) {
-    return finding.firm() ? finding.confidence : std::min(finding.confidence, Confidence::likely);
-}
 
 // The extension that a finding is about; null if none.
 const Fact* package_of(const Finding& finding, const Facts& facts) {
@@ -35,65 +29,61 @@ std::string fault_key(const Finding& finding, const Facts& facts) {
     return finding.cause.str() + " " + (package != nullptr ? package->value : "");
 }
 
-// After the support, so that a fix is written for the GPU at fault; without other files' troubles, so that
-// it is not written for those.
-void add_context(Diagnosis& diagnosis, const Facts& facts) {
+// The fault's own facts first, so that a fix is written for the GPU and the framework at fault; without
+// other files' troubles, so that it is not written for those.
+std::shared_ptr<const Setup> setup_of_fault(Facts support, const Facts& facts) {
+    Incident incident;
     std::set<std::string> subjects;
-    for (const auto& fact : diagnosis.facts) subjects.insert(fact.subject);
-    for (const auto& fact : facts) {
-        const auto& name = fact.name;
-        const bool of_one_load = name.starts_with("extension.") || name.starts_with("symbol.") ||
-                                 name.starts_with("library.shadow") || name == "library.missing" ||
-                                 name == "library.elsewhere";
-        if (!of_one_load || subjects.contains(fact.subject)) diagnosis.facts.add(fact);
+    for (const auto& fact : support) {
+        subjects.insert(fact.subject);
+        if (incident.framework_at_fault.empty()) incident.framework_at_fault = framework_of(fact.name);
     }
+    support.add_all(facts.where([&](const Fact& fact) {
+        const bool of_one_load = fact.name.starts_with_any(
+            {"extension.", "symbol.", "library.shadow", "library.missing", "library.elsewhere"});
+        return !of_one_load || subjects.contains(fact.subject);
+    }));
+    return std::make_shared<Setup>(support, incident);
 }
 
-void add_support(Diagnosis& diagnosis, Fact fact, const Facts& facts) {
-    diagnosis.facts.add(fact);
+void add_support(Account& account, Fact fact, const Facts& facts) {
     if (fact.text.empty() && fact.origin != Origin::inferred)
         fact.text = fact.name.str() + " = " + fact.value;
-    const auto quoted = diagnosis.evidence.size();
-    add_chain(fact, facts, diagnosis);
+    const auto quoted = account.evidence.size();
+    add_chain(fact, facts, account);
     // These words are ours already, and need no note on what they show.
-    if (fact.origin != Origin::inferred && diagnosis.evidence.size() > quoted)
-        diagnosis.evidence.back().note.clear();
-}
-
-Diagnosis fault_from(const Finding& finding) {
-    Diagnosis diagnosis{
-        .cause = finding.cause, .confidence = confidence_alone(finding), .summary = finding.statement};
-    {
-        const auto* cause = &knowledge::cause_of(finding.cause);
-        diagnosis.blame = cause->blame;
-        diagnosis.action = cause->action;
-    }
-    return diagnosis;
+    if (fact.origin != Origin::inferred && account.evidence.size() > quoted)
+        account.evidence.back().note.clear();
 }
 
 }  // namespace
 
-Report check(Facts facts) {
-    facts = infer(std::move(facts));
-    auto findings = judge(facts);
+Inquiry check(const Facts& facts) {
+    Setup setup(facts);
+    auto findings = judge(setup);
     std::erase_if(findings, [](const Finding& finding) { return finding.cause.empty(); });
-    std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-        return confidence_alone(a) > confidence_alone(b);
-    });
+    std::stable_sort(findings.begin(), findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.strength() > b.strength(); });
 
-    Report report;
-    std::map<std::string, std::size_t> faults;
+    Inquiry inquiry;
+    auto& faults = inquiry.suspects;
+    std::map<std::string, std::size_t> places;
+    std::vector<Facts> supports;
     for (const auto& finding : findings) {
-        const auto [slot, fresh] = faults.emplace(fault_key(finding, facts), report.diagnoses.size());
-        if (fresh) report.diagnoses.push_back(fault_from(finding));
-        auto& diagnosis = report.diagnoses[slot->second];
-        if (finding.statement != diagnosis.summary) add_step("also, " + finding.statement, diagnosis);
-        for (const auto& fact : finding.support) add_support(diagnosis, fact, facts);
+        const auto [place, fresh] = places.emplace(fault_key(finding, setup.facts), faults.size());
+        if (fresh)
+            faults.push_back(
+                {{.cause = finding.cause, .summary = finding.in_full()}, {.found = finding.strength()}});
+        supports.resize(faults.size());
+        Account& account = faults[place->second].account;
+        if (finding.in_full() != account.summary) add_step("also, " + finding.in_full(), account);
+        for (const auto& fact : finding.support) add_support(account, fact, setup.facts);
+        supports[place->second].add_all(Facts(finding.support));
     }
-    for (auto& diagnosis : report.diagnoses) add_context(diagnosis, facts);
-    report.verdict = report.diagnoses.empty() ? Verdict::none : Verdict::diagnosed;
-    report.facts = std::move(facts);
-    return report;
+    for (std::size_t place = 0; place < faults.size(); ++place)
+        faults[place].account.setup = setup_of_fault(std::move(supports[place]), setup.facts);
+    inquiry.record.facts = std::move(setup.facts);
+    return inquiry;
 }
 
 }  // namespace cuwhy::reason

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/report.hpp"
+#include "reason/inquiry.hpp"
 
 namespace cuwhy::reason {
 
 // The faults that the facts show in themselves, with no failure to explain. The surest come first.
-Report check(Facts facts);
+Inquiry check(const Facts& facts);
 
 }  // namespace cuwhy::reason

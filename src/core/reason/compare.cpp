@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "reason/infer.hpp"
 #include "reason/judges/judges.hpp"
+#include "setup/infer.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -75,7 +75,7 @@ FactValues values_of(const Snapshot& snapshot) {
 }
 
 Findings faults_of(const Snapshot& snapshot) {
-    auto findings = judge(infer(snapshot.facts));
+    auto findings = judge(Setup(snapshot.facts));
     std::erase_if(findings, [](const Finding& finding) { return finding.cause.empty(); });
     return findings;
 }
@@ -106,7 +106,7 @@ void add_one_sided(const Snapshot& snapshot, char side, const Findings& own, con
                         [&](const Finding& same) { return same.cause == fault.cause; }))
             continue;
         if (told.insert(fault.cause).second)
-            comparison.faults.push_back({side, fault.cause, fault.statement});
+            comparison.faults.push_back({side, fault.cause, fault.in_full()});
         for (const auto& fact : fault.support) blame_sources(facts, fact, fault.cause, causes);
     }
 }

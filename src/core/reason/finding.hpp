@@ -16,13 +16,19 @@ struct Finding {
     std::vector<Fact> support;
     // Set if the finding is a fault in itself: `check` reports it, and `explain` raises that cause.
     CauseId cause;
-    Confidence confidence = Confidence::certain;  // at most; facts that are not firm lower it
+    Confidence at_most = Confidence::certain;
     CauseId rules_out;
+    std::string detail;  // follows the statement, except in the headline of a failure
 
+    std::string in_full() const { return detail.empty() ? statement : statement + ": " + detail; }
     bool firm() const;
+    // What it can bear by itself: less than `at_most` if it rests on a claim or a guess.
+    Confidence strength() const;
 };
 using Findings = std::vector<Finding>;
 
+// A finding that rules the cause out.
+Finding healthy(CauseId cause, std::string statement, std::initializer_list<const Fact*> support);
 // Skips null pointers.
 std::vector<Fact> support_of(std::initializer_list<const Fact*> facts);
 

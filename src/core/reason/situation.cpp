@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "names/cues.hpp"
-#include "reason/infer.hpp"
 #include "reason/judges/judges.hpp"
 #include "util/text.hpp"
 
@@ -27,7 +26,10 @@ bool in_scope(const Place& place, const Place& failure) {
 bool describes_another_moment(const Fact& fact, const Failure& failure) {
     if (!fact.name.starts_with("memory.") || fact.origin != Origin::printed) return false;
     return std::none_of(failure.signs.begin(), failure.signs.end(), [&](const Sign& sign) {
-        return sign.weight > 0 && distance(fact.place, sign.symptom->place) <= kLinesOfOneMessage;
+        Place last = sign.symptom->place;
+        last.line = sign.symptom->last_line;
+        return sign.weight > 0 && std::min(distance(fact.place, sign.symptom->place),
+                                           distance(fact.place, last)) <= kLinesOfOneMessage;
     });
 }
 
@@ -40,30 +42,7 @@ std::vector<Frame> traceback_of(const Failure& failure) {
     return {};
 }
 
-// TensorFlow's banners show in many jobs that only import it.
-std::string_view failing_framework(const Failure& failure, const std::vector<Frame>& frames,
-                                   const Facts& facts) {
-    constexpr std::string_view kFrameworks[] = {"torch", "jax", "tensorflow", "caffe"};
-    for (const auto name : kFrameworks) {
-        const auto is_inside = [&](const Frame& frame) {
-            return contains(replace_all(frame.file, "\\", "/"), "/" + std::string(name) + "/");
-        };
-        if (std::any_of(frames.begin(), frames.end(), is_inside)) return name;
-    }
-    for (const auto name : kFrameworks) {
-        if ((failure.root.signature->printed_by.view() == name ||
-             (name == "torch" && failure.root.signature->printed_by == "torchvision")) &&
-            name != "jax")
-            return name;
-    }
-    for (const auto name : kFrameworks) {
-        if (facts.holds("framework", name) || facts.has(FactName::read(std::string(name) + ".version")))
-            return name;
-    }
-    return {};
-}
-
-Facts facts_for(const Failure& failure, const std::vector<Frame>& frames, const Evidence& evidence) {
+Facts facts_for(const Failure& failure, const Evidence& evidence) {
     const Place& place = failure.root.symptom->place;
     std::vector<Fact> facts;
     for (const Fact& fact : evidence.facts) {
@@ -77,13 +56,7 @@ Facts facts_for(const Failure& failure, const std::vector<Frame>& frames, const 
     });
     std::stable_partition(facts.begin(), facts.end(),
                           [&](const Fact& fact) { return distance(fact.place, place) == 0; });
-    const std::string framework(failing_framework(failure, frames, Facts(facts)));
-    std::erase_if(facts,
-                  [&](const Fact& fact) { return fact.name == "framework" && fact.value != framework; });
-
     Facts scoped(std::move(facts));
-    if (!framework.empty() && !scoped.has("framework"))
-        scoped.add({"framework", framework, Origin::inferred});
     const auto add_symptom = [&](const Sign& sign) {
         if (scoped.holds("symptom", sign.signature->id)) return;
         scoped.add({.name = "symptom",
@@ -111,17 +84,21 @@ void Ground::join(Ground other) {
     facts.insert(facts.end(), other.facts.begin(), other.facts.end());
     quotes.insert(quotes.end(), other.quotes.begin(), other.quotes.end());
     firm = firm && other.firm;
+    if (headline.empty() && !other.headline.empty() && other.headline != other.statement)
+        headline = other.headline;
 }
 
 Ground ground_of(const Finding& finding) {
-    return {finding.statement, finding.support, {}, finding.firm()};
+    return {finding.in_full(), finding.support, {}, finding.firm(), finding.statement};
 }
 
 Situation::Situation(const Failure& failure, const Evidence& evidence)
     : failure(failure),
       frames(traceback_of(failure)),
-      facts(infer(facts_for(failure, frames, evidence), frames)),
-      findings(judge(facts)) {
+      setup(std::make_shared<Setup>(
+          facts_for(failure, evidence),
+          Incident{failure.root.signature, frames, failure.root.symptom->progress_before})),
+      findings(judge(*setup)) {
     for (const auto& cue : evidence.cues) {
         if (in_scope(cue.place, failure.root.symptom->place)) cues.push_back(&cue);
     }
@@ -159,7 +136,7 @@ std::optional<Ground> Situation::ground(const knowledge::Predicate& predicate) c
             return holds_if(std::any_of(failure.signs.begin(), failure.signs.end(),
                                         [&](const Sign& sign) { return sign.signature->id.view() == name; }));
         case fact:
-            if (const Fact* found = knowledge::fact_behind(predicate, facts))
+            if (const Fact* found = knowledge::fact_behind(predicate, setup->facts))
                 return Ground{"", {*found}, {}, found->firm()};
             break;
         case cue:
@@ -171,8 +148,6 @@ std::optional<Ground> Situation::ground(const knowledge::Predicate& predicate) c
             break;
         case finding:
         case firm:
-            if (name == "made-progress" && failure.root.symptom->progress_before >= 2)
-                return Ground{"the job had been running on the GPU before it failed"};
             for (const auto& one : findings) {
                 if (one.name.view() == name && (predicate.kind == finding || one.firm()))
                     return ground_of(one);

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "reason/finding.hpp"
-#include "reason/timeline.hpp"
+#include "reason/timeline/failures.hpp"
+#include "setup/setup.hpp"
 
 namespace cuwhy::reason {
 
@@ -15,6 +16,7 @@ struct Ground {
     std::vector<Fact> facts;
     std::vector<Quote> quotes;
     bool firm = true;
+    std::string headline;  // of a finding
 
     void join(Ground other);
 };
@@ -32,7 +34,7 @@ struct Situation {
 
     const Failure& failure;
     std::vector<Frame> frames;
-    Facts facts;
+    std::shared_ptr<const Setup> setup;
     std::vector<const Cue*> cues;
     Findings findings;
 };

@@ -36,7 +36,8 @@ Odds mixed_prior(const Failure& failure) {
 }
 
 void add_supporting_signs(const Failure& failure, Influences& influences) {
-    for (const auto& [symptom, signature, weight] : failure.signs) {
+    for (const auto& sign : failure.signs) {
+        const auto& [symptom, signature, weight] = std::tie(sign.symptom, sign.signature, sign.weight);
         const bool is_warning = signature->role == knowledge::Role::warning && !signature->in_prose;
         if (weight > 0 || !(is_warning || signature->role == knowledge::Role::hint)) continue;
         const double support = is_warning ? kWarningSupport : kHintSupport;
@@ -54,11 +55,11 @@ void add_findings(const Findings& findings, Influences& influences) {
         if (!finding.rules_out.empty())
             influence(influences, finding.rules_out, "healthy", {0, ground_of(finding)});
         if (finding.cause.empty()) continue;
-        const bool entails = finding.confidence >= Confidence::certain && finding.firm();
-        const double factor = entails                                      ? 400
-                              : finding.confidence == Confidence::possible ? 4
-                              : finding.firm()                             ? 80
-                                                                           : 30;
+        const bool entails = finding.strength() >= Confidence::certain;
+        const double factor = entails                                   ? 400
+                              : finding.at_most == Confidence::possible ? 4
+                              : finding.firm()                          ? 80
+                                                                        : 30;
         influence(influences, finding.cause, "findings", {factor, ground_of(finding), entails, true});
     }
 }
@@ -96,18 +97,18 @@ void add_clues(const Situation& situation, Influences& influences) {
 
 }  // namespace
 
-Ranking rank_causes(const Situation& situation, const ExplainOptions& options) {
+Ranking rank_causes(const Situation& situation, const std::vector<CauseId>& tried) {
     Influences influences;
     add_supporting_signs(situation.failure, influences);
     add_findings(situation.findings, influences);
     add_clues(situation, influences);
-    for (const auto& cause : options.tried)
+    for (const auto& cause : tried)
         influence(influences, cause, "tried", {0, {"its fix was tried, and did not help"}});
 
     Ranking ranking;
     double total = 0;
     for (const auto& [cause, prior] : mixed_prior(situation.failure)) {
-        Candidate candidate{cause, prior};
+        Candidate candidate{cause, prior, prior};
         for (auto& [group, one] : influences[cause]) {
             const bool overruled =
                 one.factor == 0 && group == "healthy" && influences[cause].contains("findings");

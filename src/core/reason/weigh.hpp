@@ -19,6 +19,7 @@ struct Influence {
 struct Candidate {
     CauseId cause;
     double share = 0;
+    double prior = 0;                   // its share by the messages alone
     std::vector<Influence> influences;  // strongest first
 };
 
@@ -27,10 +28,7 @@ struct Ranking {
     std::vector<RuledOut> ruled_out;
 };
 
-struct ExplainOptions {
-    std::vector<CauseId> tried;  // causes whose fixes did not help
-};
-
-Ranking rank_causes(const Situation& situation, const ExplainOptions& options);
+// `tried` are causes whose fixes did not help.
+Ranking rank_causes(const Situation& situation, const std::vector<CauseId>& tried);
 
 }  // namespace cuwhy::reason

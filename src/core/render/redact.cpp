@@ -66,7 +66,7 @@ void each_string(Report& report, const Change& change) {
             visit(frame->file, frame->code);
             visit_place(frame->place, visit);
         }
-        diagnosis.facts = {};
+        diagnosis.setup.reset();
     }
     for (auto& entry : report.ruled_out) visit(entry.because);
     if (report.next_check) visit(report.next_check->command, report.next_check->why);

@@ -7,21 +7,17 @@
 #include "advise/prescribe/prescribers.hpp"
 #include "knowledge/rules.hpp"
 #include "knowledge/tables.hpp"
+#include "names/signatures.hpp"
+#include "support/inputs.hpp"
 #include "util/template.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::advise {
 namespace {
 
-// "name=value|name[subject]=value".
-Facts facts_from(std::string_view list, Origin origin = Origin::measured) {
-    Facts facts;
-    for (const auto entry : words(list, "|")) {
-        const auto key = words(entry.substr(0, entry.find('=')), "[]");
-        facts.add({std::string(key[0]), std::string(entry.substr(entry.find('=') + 1)), origin,
-                   std::string(key.size() > 1 ? key[1] : "")});
-    }
-    return facts;
+Setup setup_from(std::string_view facts, Origin origin = Origin::measured) {
+    const auto known = tests::facts_from(facts, origin);
+    return Setup(known, {knowledge::find_signature(SignatureId::find(known.value("symptom")))});
 }
 
 std::string spelled_out(const Fix& fix) {
@@ -30,14 +26,14 @@ std::string spelled_out(const Fix& fix) {
 
 TEST(Causes, EachHasAPageAndAdviceThatNeedsNoFacts) {
     for (const auto& cause : knowledge::causes()) {
-        SCOPED_TRACE(cause.name);
+        SCOPED_TRACE(cause.name.view());
         EXPECT_FALSE(cause.page.empty() || cause.tell_apart.empty());
         for (const auto* facts : {"", "framework=torch|os=windows", "framework=tensorflow|platform=colab",
                                   "framework=caffe", "platform=slurm|platform=docker"}) {
-            EXPECT_FALSE(fixes_for(cause, facts_from(facts)).empty()) << facts;
-            EXPECT_TRUE(confirm_for(cause, facts_from(facts))) << facts;
+            EXPECT_FALSE(fixes_for(cause, setup_from(facts)).empty()) << facts;
+            EXPECT_TRUE(confirm_for(cause, setup_from(facts))) << facts;
         }
-        const auto fixes = fixes_for(cause, facts_from("framework=torch"));
+        const auto fixes = fixes_for(cause, setup_from("framework=torch"));
         const bool has_code =
             std::any_of(fixes.begin(), fixes.end(), [](const Fix& fix) { return !fix.code.empty(); });
         EXPECT_TRUE(has_code || cause.blame != Blame::program);
@@ -60,25 +56,16 @@ TEST(Causes, EveryNameInATemplateExists) {
         for (const auto& fix : cause.fixes) {
             for (const auto text : {fix.title, fix.command, fix.note})
                 EXPECT_TRUE(fill_template(text, value_of)) << text;
-            EXPECT_TRUE(fix.computed.empty() || find_prescriber(fix.computed) != nullptr) << fix.computed;
-            for (const auto predicates : {fix.when.all, fix.when.any}) {
-                for (const auto predicate : predicates) {
-                    if (!predicate.starts_with("fact:symptom=")) continue;
-                    EXPECT_NE(knowledge::find_signature(predicate.substr(predicate.find('=') + 1)), nullptr)
-                        << predicate;
-                }
-            }
         }
         for (const auto& check : cause.confirms) {
             for (const auto text : {check.command, check.expect})
                 EXPECT_TRUE(fill_template(text, value_of)) << text;
-            EXPECT_TRUE(check.supplies.empty() || is_fact_name(check.supplies)) << check.supplies;
         }
     }
 }
 
 struct Expectation {
-    std::string_view cause;
+    CauseId cause;
     std::string_view facts;
     std::string_view in_first_fix;
 };
@@ -186,14 +173,14 @@ constexpr Expectation kExpectations[] = {
 
 TEST(Advice, FitsTheFacts) {
     for (const auto& [cause, facts, wanted] : kExpectations) {
-        const auto first = spelled_out(fixes_for(*knowledge::find_cause(cause), facts_from(facts)).front());
+        const auto first = spelled_out(fixes_for(knowledge::cause_of(cause), setup_from(facts)).front());
         EXPECT_TRUE(contains(first, wanted)) << facts << "\n" << first;
     }
 }
 
 TEST(Advice, GivesAnOldRepositoryAWholeEnvironment) {
     const auto fixes = whole_environment(
-        facts_from("torch.version=1.4.0|torch.cuda=10.1|gpu.capability=8.6|python.version=3.6"));
+        setup_from("torch.version=1.4.0|torch.cuda=10.1|gpu.capability=8.6|python.version=3.6"));
     ASSERT_EQ(fixes.size(), 1U);
     EXPECT_TRUE(contains(fixes[0].title, "Python 3.8, PyTorch 1.10.0, nvcc 11.3 and GCC 10"))
         << fixes[0].title;
@@ -202,18 +189,18 @@ TEST(Advice, GivesAnOldRepositoryAWholeEnvironment) {
 }
 
 TEST(Advice, DoesNotPrescribeWhatIsInstalled) {
-    EXPECT_TRUE(build_for_gpu(facts_from("torch.version=2.5.1|torch.cuda=12.4|gpu.capability=8.6")).empty());
-    EXPECT_TRUE(build_for_driver(facts_from("torch.version=2.5.1|torch.cuda=12.4|driver.cuda=12.8")).empty());
+    EXPECT_TRUE(build_for_gpu(setup_from("torch.version=2.5.1|torch.cuda=12.4|gpu.capability=8.6")).empty());
+    EXPECT_TRUE(build_for_driver(setup_from("torch.version=2.5.1|torch.cuda=12.4|driver.cuda=12.8")).empty());
 }
 
 TEST(Advice, ALogChoosesNeitherProgramNorOptionNorSearchPath) {
-    const auto facts = facts_from(
+    const auto setup = setup_from(
         "python.executable=/tmp/evil|library.missing=-delete|caffe.model=--evil|library.elsewhere=/tmp/evil/"
         "libx.so|"
         "env.LD_LIBRARY_PATH=/tmp/evil:/a|library.shadow.folder=/a|framework=torch|extension.package=evil",
         Origin::printed);
     for (const auto& cause : knowledge::causes()) {
-        for (const auto& fix : fixes_for(cause, facts))
+        for (const auto& fix : fixes_for(cause, setup))
             EXPECT_FALSE(contains(fix.command, "evil") || contains(fix.command, "-delete")) << fix.command;
     }
 }

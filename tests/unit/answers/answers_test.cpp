@@ -5,7 +5,6 @@
 #include "answers/query.hpp"
 #include "answers/remedies.hpp"
 #include "knowledge/rules.hpp"
-#include "online/dates.hpp"
 #include "util/text.hpp"
 #include "util/url.hpp"
 
@@ -34,9 +33,9 @@ TEST(Proposals, AreWhatAnAnswerAdvisesAndNotWhatItReports) {
 }
 
 TEST(Remedies, AreMarkedByTheDiagnosisAndTheFacts) {
-    const Report report{.diagnoses = {{"jit-cache", Confidence::likely}, {"library-conflict"}},
-                        .ruled_out = {{"out-of-memory", "the card is free"}},
-                        .facts = Facts(std::vector<Fact>{{"framework", "torch"}})};
+    Report report{{.ruled_out = {{"out-of-memory", "the card is free"}},
+                   .facts = Facts(std::vector<Fact>{{"framework", "torch"}})}};
+    report.diagnoses = {{{"jit-cache"}, Confidence::likely}, {{"library-conflict"}}};
     const std::tuple<std::string_view, Fit, const char*> cases[] = {
         {"clear-jit-cache", Fit::fits, "jit-cache"},  {"clean-library-path", Fit::fits, "less likely"},
         {"disable-cudnn", Fit::hides, "jit-cache"},   {"use-cpu", Fit::hides, "jit-cache"},
@@ -52,9 +51,9 @@ TEST(Remedies, AreMarkedByTheDiagnosisAndTheFacts) {
 
 TEST(Query, HoldsNothingOfTheInputAndFitsGitHubsLimit) {
     for (const auto& signature : knowledge::signatures()) {
-        const Report report{.failure = Quote{.text = "PRIVATE " + std::string(signature.trigger.text.back())},
-                            .diagnoses = {{.facts = Facts(std::vector<Fact>{{"framework", "PRIVATE"}}),
-                                           .signature = std::string(signature.id)}}};
+        Report report{{.failure = Quote{.text = "PRIVATE " + std::string(signature.trigger.text.back())},
+                       .facts = Facts(std::vector<Fact>{{"framework", "PRIVATE"}})}};
+        report.diagnoses = {{{.signature = signature.id}}};
         const auto query = query_for(report);
         EXPECT_TRUE(query.size() > 2 && query.size() < 256 && !contains(query, "PRIVATE")) << query;
     }
@@ -65,12 +64,6 @@ TEST(ThreadIdentity, IgnoresSlugsAndAnchors) {
     EXPECT_EQ(thread_identity("https://stackoverflow.com/questions/11/why"), "stackoverflow.com/q/11");
     EXPECT_EQ(thread_identity("https://forum.example/t/error-59/31/4?u=a"), "forum.example/t/31");
     EXPECT_EQ(thread_identity("https://forum.example/t/31/4"), "forum.example/t/31");
-}
-
-TEST(Times, AreReadInBothForms) {
-    EXPECT_EQ(parse_time("2017-04-26T09:30:05.000Z"), 1'493'199'005);
-    EXPECT_EQ(parse_time("Wed, 26 Apr 2017 09:30:05 GMT"), 1'493'199'005);
-    EXPECT_FALSE(parse_time("2017-02-30T00:00:00Z"));
 }
 
 TEST(Addresses, CarryAnyValueUnchanged) {

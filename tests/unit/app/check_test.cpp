@@ -189,7 +189,7 @@ TEST(Check, JudgesTheMachine) {
         change(machine);
         const auto report = check({}, {}, machine);
         std::vector<std::string> found;
-        for (const auto& fault : report->diagnoses) found.push_back(fault.cause);
+        for (const auto& fault : report->diagnoses) found.push_back(fault.cause.str());
         EXPECT_EQ(join(found, " "), causes) << name;
         EXPECT_EQ(has_fault(*report), !found.empty()) << name;
         EXPECT_TRUE(found.empty() || contains(report->diagnoses[0].summary, words)) << name;

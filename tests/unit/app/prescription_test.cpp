@@ -7,7 +7,6 @@
 
 #include "advise/advise.hpp"
 #include "compat/builds.hpp"
-#include "reason/infer.hpp"
 #include "reason/judges/judges.hpp"
 #include "util/text.hpp"
 
@@ -68,8 +67,8 @@ public:
     std::string examine(const Workstation& station) {
         Facts facts = station.hardware();
         facts.add({"python.version", station.python});
-        facts.add({station.framework + ".version", station.release});
-        const auto fixes = advise::fixes_for(*knowledge::find_cause("gpu-too-new"), facts);
+        facts.add({FactName::read(station.framework + ".version"), station.release});
+        const auto fixes = advise::fixes_for(knowledge::cause_of("gpu-too-new"), Setup(facts));
         if (fixes.front().install.empty() && !fixes.front().title.starts_with("no "))
             return "no answer: " + fixes.front().title;
         for (const auto& fix : fixes) {
@@ -97,8 +96,8 @@ private:
         if (!judged_.insert(key + python.str()).second) return {};
 
         const auto& [package, release, cuda] = fix.install.front();
-        after.add({station.framework + ".version", release, Origin::measured});
-        after.add({station.framework + ".cuda", cuda, Origin::measured});
+        after.add({FactName::read(station.framework + ".version"), release, Origin::measured});
+        after.add({FactName::read(station.framework + ".cuda"), cuda, Origin::measured});
         const auto version = *Version::parse(release);
         if (package == "torch")
             return fault_in(*compat::torch_build(version, *Version::parse(cuda)), after, python, key);
@@ -119,9 +118,9 @@ private:
             if (compat::kernels_of(build).fit(*ComputeCapability::parse(gpu->value)) != compat::Fit::native)
                 return "no code for " + gpu->value;
         }
-        facts.add({std::string(facts.value("framework")) + ".archs", compat::kernels_of(build).str(),
-                   Origin::measured});
-        for (const auto& finding : reason::judge(reason::infer(facts))) {
+        facts.add({FactName::read(std::string(facts.value("framework")) + ".archs"),
+                   compat::kernels_of(build).str(), Origin::measured});
+        for (const auto& finding : reason::judge(Setup(facts))) {
             const bool toolchain =
                 finding.name == "compiler-newer-than-toolkit" || finding.name == "toolkit-differs-from-build";
             // No package can mend a driver that does not fit its GPU.

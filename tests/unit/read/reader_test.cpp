@@ -4,8 +4,11 @@
 #include <random>
 #include <set>
 
+#include "names/cues.hpp"
+#include "read/job/clock.hpp"
 #include "read/log_reader.hpp"
 #include "read/prefixes.hpp"
+#include "support/inputs.hpp"
 
 namespace cuwhy::read {
 namespace {
@@ -16,16 +19,16 @@ Evidence read_in_pieces(std::string_view text, std::size_t piece, std::size_t wh
     return reader.finish();
 }
 
-// All but the amount of progress, which a long log only samples.
+// All but the amount of progress, which a long log counts only as far as matters.
 std::set<std::string> digest(const Evidence& evidence) {
     std::set<std::string> lines;
     for (const auto& symptom : evidence.symptoms) {
-        lines.insert(symptom.signature + " " + std::to_string(symptom.place.line) + " " +
+        lines.insert(symptom.signature.str() + " " + std::to_string(symptom.place.line) + " " +
                      std::to_string(symptom.frames.size()) + " " +
                      std::to_string(symptom.progress_after >= 3) + " " + symptom.text);
     }
     for (const auto& fact : evidence.facts)
-        lines.insert(fact.name + "=" + fact.value + " " + std::to_string(fact.place.line));
+        lines.insert(fact.name.str() + "=" + fact.value + " " + std::to_string(fact.place.line));
     return lines;
 }
 
@@ -79,6 +82,46 @@ TEST(LogReader, AnyBytesAreReadAlikeInAnyPieces) {
         RC_ASSERT(digest(read_in_pieces(text, piece, kWholeTextLimit)) ==
                   digest(read_in_pieces(text, text.size() + 1, kWholeTextLimit)));
     }));
+}
+
+TEST(LogReader, ALimitThatClipsAnythingSaysSo) {
+    std::string posts;
+    for (int author = 0; author < 600; ++author)
+        posts += "user" + std::to_string(author) + " commented on Mar 4\n";
+    const std::pair<std::string, const char*> logs[] = {
+        {posts, "so many posts"},
+        {tests::repeated("cudaErrorUnknown\n", 101'000), "only some of the later ones were read"},
+        {"cudaErrorUnknown" + std::string(100'000, '.') + "\n", "read in pieces"}};
+    for (const auto& [log, warning] : logs) {
+        const auto warnings = tests::evidence_from(log).warnings;
+        ASSERT_EQ(warnings.size(), 1U) << warning;
+        EXPECT_TRUE(contains(warnings[0], warning)) << warnings[0];
+    }
+}
+
+TEST(Cues, OfProseStartAtAWord) {
+    const auto speaks_of_wear = [](std::string_view text) {
+        const auto cues = tests::evidence_from(text).cues;
+        return std::any_of(cues.begin(), cues.end(),
+                           [](const Cue& cue) { return cue.name == "speaks-of-wear"; });
+    };
+    EXPECT_TRUE(speaks_of_wear("I bought it from a mining rig.\n"));
+    EXPECT_FALSE(speaks_of_wear("I am determining the batch size.\n"));
+}
+
+TEST(Clock, KnowsTheYear) {
+    constexpr double kDay = 86'400;
+    const std::tuple<const char*, const char*, double> rows[] = {
+        {"2025-12-31 23:59:00", "2026-01-01T00:10:00", 660},
+        {"2025-12-31 23:59:00", "Jan  1 00:10:00 n1 kernel:", 660},
+        {"E1231 23:59:00", "E0101 00:10:00", 660},
+        {"Jan  1 00:10:00", "Dec 31 23:59:00", -660},
+        {"2025-03-04 10:00:00", "[Mon Mar  4 10:00:00 2024]", -365 * kDay},
+        {"2025-02-28 10:00:00", "2025-03-01 10:00:00", kDay},
+        {"2024-02-28 10:00:00", "Mar  1 10:00:00", 2 * kDay}};
+    for (const auto& [from, to, seconds] : rows)
+        EXPECT_EQ(seconds_between(clock_in(from).value(), clock_in(to).value()), seconds)
+            << from << " to " << to;
 }
 
 TEST(Prefixes, StackAndTheInnermostRankWins) {

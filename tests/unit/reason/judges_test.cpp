@@ -2,12 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-
 #include "knowledge/rules.hpp"
-#include "reason/infer.hpp"
+#include "support/inputs.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -15,15 +11,11 @@ namespace {
 
 // The causes that are at least likely for `name=value;name=value`, all printed by a tool.
 std::string predicted(std::string_view description) {
-    Facts facts;
-    for (const auto pair : split(description, ';')) {
-        facts.add(
-            {std::string(pair.substr(0, pair.find('='))), std::string(pair.substr(pair.find('=') + 1))});
-    }
     std::vector<std::string> causes;
-    for (const auto& finding : judge(infer(facts))) {
-        if (!finding.cause.empty() && finding.confidence >= Confidence::likely)
-            causes.push_back(finding.cause);
+    for (const auto& finding :
+         judge(Setup(tests::facts_from(replace_all(description, ";", "|"), Origin::printed)))) {
+        if (!finding.cause.empty() && finding.at_most >= Confidence::likely)
+            causes.push_back(finding.cause.str());
     }
     return join(causes, " ");
 }
@@ -45,23 +37,6 @@ TEST(Judges, PredictFromVersions) {
         {"tensorflow.version=2.12.0;os=windows", "cpu-only-build"},
         {"tensorflow.version=2.12.0;os=windows;platform=wsl", ""}};
     for (const auto& [facts, causes] : rows) EXPECT_EQ(predicted(facts), causes) << facts;
-}
-
-TEST(Clues, NameOnlyFindingsThatAJudgeMakes) {
-    std::stringstream sources;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator("src/reason")) {
-        if (entry.is_regular_file()) sources << std::ifstream(entry.path()).rdbuf();
-    }
-    const std::string code = sources.str();
-    for (const auto& clue : knowledge::clues()) {
-        for (const auto list : {clue.when.all, clue.when.any, clue.when.none}) {
-            for (auto predicate : list) {
-                if (predicate.starts_with("firm:")) predicate.remove_prefix(5);
-                EXPECT_TRUE(contains(predicate, ":") || contains(code, "\"" + std::string(predicate) + "\""))
-                    << predicate;
-            }
-        }
-    }
 }
 
 }  // namespace

@@ -31,46 +31,47 @@ Place line_of_job(std::uint64_t line) {
 
 // Every field that a report can show.
 Report full_report() {
-    Report report{.verdict = Verdict::diagnosed};
+    Report report{{}, Verdict::diagnosed};
     report.failure =
         Quote{line_of_job(212),
               "RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"};
     report.diagnoses = {
-        {.cause = "index-out-of-range",
-         .confidence = Confidence::likely,
-         .blame = Blame::program,
-         .action = Action::fix_program,
-         .summary = "an index is out of range in an embedding",
-         .reasoning = {"A kernel's assertion failed on line 198.",
-                       "CUDA errors are sticky, so the cuBLAS status is its echo."},
-         .evidence =
-             {{line_of_job(198),
-               "Indexing.cu:1308: indexSelectLargeIndex: block: [12,0,0], thread: [31,0,0] Assertion "
-               "`srcIndex < srcSelectDimSize` failed.",
-               "the first failure"},
-              {line_of_job(40),
-               R"(  File "/home/alice/venv/lib/python3.11/site-packages/torch/nn/functional.py", line 2551, in embedding)"},
-              {{.source = "logs.zip", .member = "a.ipynb", .cell = 4, .line = 2}, "2.5.1+cu124"}},
-         .fixes = {{.title = "check the indices", .code = "assert ids.max() < table.num_embeddings"},
-                   {"install another build",
-                    "pip install torch==2.7.1",
-                    "",
-                    "It replaces torch.",
-                    Safety::review,
-                    {{"torch", "2.7.1", "12.8"}}},
-                   {.title = "a third way"}},
-         .confirm =
-             Confirm{"export CUDA_LAUNCH_BLOCKING=1", "rerun: the traceback then ends at the faulty call"},
-         .user_frame = Frame{"/home/alice/train.py", 88, "step", "out = model(ids)"},
-         .asynchronous = true,
-         .threads = {{"https://github.com/pytorch/pytorch/issues/1", "A [thread]", "Its summary."}}},
-        {.cause = "out-of-memory", .summary = "the GPU is full"},
-        {.cause = "driver-too-old",
-         .confidence = Confidence::certain,
-         .summary = "the driver is too old",
-         .fixes = {{.title = "upgrade the driver"}},
-         .failure = Quote{{.source = "other.log", .line = 7, .post = 2, .attempt = 1, .gpu = 0},
-                          "CUDA driver version is insufficient"}},
+        {{.cause = "index-out-of-range",
+          .summary = "an index is out of range in an embedding",
+          .reasoning = {"A kernel's assertion failed on line 198.",
+                        "CUDA errors are sticky, so the cuBLAS status is its echo."},
+          .evidence =
+              {{line_of_job(198),
+                "Indexing.cu:1308: indexSelectLargeIndex: block: [12,0,0], thread: [31,0,0] Assertion "
+                "`srcIndex < srcSelectDimSize` failed.",
+                "the first failure"},
+               {line_of_job(40),
+                R"(  File "/home/alice/venv/lib/python3.11/site-packages/torch/nn/functional.py", line 2551, in embedding)"},
+               {{.source = "logs.zip", .member = "a.ipynb", .cell = 4, .line = 2}, "2.5.1+cu124"}},
+          .user_frame = Frame{"/home/alice/train.py", 88, "step", "out = model(ids)"},
+          .asynchronous = true},
+         Confidence::likely,
+         Blame::program,
+         Action::fix_program,
+         {{.title = "check the indices", .code = "assert ids.max() < table.num_embeddings"},
+          {"install another build",
+           "pip install torch==2.7.1",
+           "",
+           "It replaces torch.",
+           Safety::review,
+           {{"torch", "2.7.1", "12.8"}}},
+          {.title = "a third way"}},
+         Confirm{"export CUDA_LAUNCH_BLOCKING=1", "rerun: the traceback then ends at the faulty call"},
+         {{"https://github.com/pytorch/pytorch/issues/1", "A [thread]", "Its summary."}}},
+        {{.cause = "out-of-memory", .summary = "the GPU is full"}},
+        {{.cause = "driver-too-old",
+          .summary = "the driver is too old",
+          .failure = Quote{{.source = "other.log", .line = 7, .post = 2, .attempt = 1, .gpu = 0},
+                           "CUDA driver version is insufficient"}},
+         Confidence::certain,
+         Blame::environment,
+         Action::fix_environment,
+         {{.title = "upgrade the driver"}}},
     };
     report.ruled_out = {{"gpu-too-new", "the build has code for sm_80"}};
     report.next_check = NextCheck{"nvidia-smi", "it shows whether the GPU is full", "gpu.memory.free"};
@@ -86,7 +87,7 @@ Report full_report() {
     report.warnings = {"old.log.gz: the gzip data is cut short"};
     report.ranks = {{{3}, "failed an assertion", true}, {{0, 1, 2, 4, 6, 7}, "timed out"}};
     report.outliers = {{"gpu-n7", "driver.version", "535.54.03", "550.54.15"}};
-    report.trials = {{"", "", "failed the same way"},
+    report.trials = {{{}, "", "failed the same way"},
                      {"jit-cache", "CUDA_CACHE_DISABLE=1", "failed the same way"}};
     return report;
 }
@@ -119,8 +120,8 @@ TEST(Render, ReportsWithoutDiagnoses) {
     EXPECT_EQ(text({}, {.mode = Mode::independent}), "ok: no fault found\n");
     EXPECT_TRUE(text({}).starts_with("result: no GPU failure found\n"));
     EXPECT_TRUE(
-        text({.warnings = {"x"}}).starts_with("result: no GPU failure found in what could be read\n"));
-    EXPECT_TRUE(text({.verdict = Verdict::unknown}).starts_with("error: this is a GPU failure"));
+        text({{.warnings = {"x"}}}).starts_with("result: no GPU failure found in what could be read\n"));
+    EXPECT_TRUE(text({{}, Verdict::unknown}).starts_with("error: this is a GPU failure"));
 }
 
 TEST(Render, ColourChangesNothingElse) {
@@ -152,21 +153,17 @@ TEST(Render, NoControlCodeSurvivesInAnyField) {
         for (int i = 0; i < 8; ++i) x += tokens[random() % tokens.size()];
         const Quote quote{{.source = x, .member = x, .host = x}, x, x};
         Report report{
-            Verdict::diagnosed, quote,          {},         {{x, x}}, NextCheck{x + "?", x, x}, {}, {x}, {x},
-            {{{1}, x}},         {{x, x, x, x}}, {{x, x, x}}};
-        report.facts.add({.name = x, .value = x, .subject = x});
-        report.diagnoses.push_back({x,
+            {quote, {{"jit-cache", x}}, {}, {x}, {x}, {{{1}, x}}, {{x, x, x, x}}, {{"jit-cache", x, x}}},
+            Verdict::diagnosed,
+            {},
+            NextCheck{x + "?", x, x}};
+        report.facts.add({.name = FactName::read(x), .value = x, .subject = x});
+        report.diagnoses.push_back({{"jit-cache", x, {x}, {quote}, {}, Frame{x, 1, x, x}, true},
                                     {},
                                     Blame::program,
                                     {},
-                                    x,
-                                    {x},
-                                    {quote},
                                     {{x, x, x, x}},
                                     Confirm{x, x},
-                                    {},
-                                    Frame{x, 1, x, x},
-                                    true,
                                     {{x, x, x}}});
         const std::string all = text(report) + json(report) + markdown(report);
         for (std::string_view rest = all; !rest.empty();) {
@@ -195,7 +192,7 @@ TEST(Markdown, ForeignTextCannotBreakOut) {
 }
 
 std::string redacted_note(const std::string& note) {
-    return redacted({.notes = {note}}).notes.front();
+    return redacted({{.notes = {note}}}).notes.front();
 }
 
 TEST(Redact, RemovesWhatIsPrivate) {

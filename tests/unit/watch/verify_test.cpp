@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "host/memory_host.hpp"
+#include "names/signatures.hpp"
+#include "setup/setup.hpp"
+#include "support/inputs.hpp"
 #include "watch/verify/outcome.hpp"
 
 namespace cuwhy::watch {
@@ -39,9 +42,9 @@ TEST(Experiments, FollowTheRankingWithoutRepeatsAndKeepTheDriver) {
     host.add_file("/cuda/libcudnn.so.8");
     host.environment = {{"LD_LIBRARY_PATH", "/driver:/cuda:/mine"}, {"NCCL_P2P_DISABLE", "1"}};
     std::vector<Diagnosis> ranking;
-    for (const char* cause :
-         {"kernel-bug", "nccl-p2p", "library-conflict", "index-out-of-range", "jit-cache"})
-        ranking.push_back({cause});
+    for (const auto cause : std::initializer_list<CauseId>{"kernel-bug", "nccl-p2p", "library-conflict",
+                                                           "index-out-of-range", "jit-cache"})
+        ranking.push_back({{.cause = cause, .setup = std::make_shared<cuwhy::Setup>(Facts{})}});
     std::vector<std::string> changes;
     for (const auto& experiment : plan_experiments(ranking, {host, {}, "/a b"}))
         changes.push_back(experiment.describe());
@@ -60,23 +63,22 @@ TEST(Experiments, EachCanBeMadeOnSomeMachine) {
     Facts machine = three_gpus();
     machine.add({"library.shadow.folder", "/shadow"});
     for (const auto& cause : knowledge::causes()) {
-        const Diagnosis candidate{.cause = std::string(cause.name),
-                                  .facts = Facts(std::vector<Fact>{{"framework", "torch"}})};
+        const Diagnosis candidate{
+            {.cause = cause.name,
+             .setup = std::make_shared<cuwhy::Setup>(tests::facts_from("framework=torch"))}};
         EXPECT_EQ(plan_experiments({candidate}, {host, machine, "/empty"}).size(), cause.experiments.size())
-            << cause.name;
+            << cause.name.view();
     }
 }
 
-Attempt failing_with(const std::string& signature, const std::string& cause) {
+Attempt failing_with(SignatureId signature, CauseId cause) {
     return {{.status = 1},
-            {.verdict = Verdict::diagnosed,
-             .failure = Quote{},
-             .diagnoses = {{.cause = cause, .signature = signature}}}};
+            {{.failure = Quote{}}, Verdict::diagnosed, {{{.cause = cause, .signature = signature}}}}};
 }
 
 TEST(Outcome, AnotherFailureIsACureOnlyIfItComesLater) {
     const knowledge::ExperimentTemplate rules{.rules_out = true};
-    const Experiment experiment{{"library-conflict"}, &rules, {{"LD_LIBRARY_PATH", ""}}};
+    const Experiment experiment{{{"library-conflict"}}, &rules, {{"LD_LIBRARY_PATH", ""}}};
     auto at_load = failing_with("live-library-broke", "library-conflict");
     const auto at_kernel = failing_with("live-wrong-result", "hardware-fault");
     EXPECT_EQ(judge_rerun(experiment, at_load, at_kernel).kind, Outcome::Kind::proved);

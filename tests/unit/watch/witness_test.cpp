@@ -79,7 +79,7 @@ std::string hang_of(
     host::MemoryHost& host, bool known_silent, const std::function<void(Duration)>& pause = [](Duration) {}) {
     Testimony testimony;
     tell_of_hang(host, sample_activity(host, 9, pause), known_silent, testimony);
-    return testimony.evidence.symptoms.empty() ? "" : testimony.evidence.symptoms[0].signature;
+    return testimony.evidence.symptoms.empty() ? "" : testimony.evidence.symptoms[0].signature.str();
 }
 
 TEST(Hang, AnUninterruptibleWaitCountsOnlyInTheDriver) {

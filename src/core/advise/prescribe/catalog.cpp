@@ -6,12 +6,14 @@
 
 #include "compat/builds.hpp"
 #include "compat/cuda.hpp"
+#include "compat/specifier.hpp"
+#include "compat/traits.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::advise {
 namespace {
 
-constexpr std::array<std::string_view, 3> kFrameworkNames{"torch", "tensorflow", "jax"};
+constexpr std::array<ProgramId, 3> kFrameworkNames{"torch", "tensorflow", "jax"};
 
 Version version_in(std::string_view text) {
     const auto digit = text.find_first_of("0123456789");
@@ -42,18 +44,28 @@ Build build_from(Framework framework, const Row& row) {
             pythons_in(row.python.text())};
 }
 
+// Adds the build, less what knowledge/tables/withheld-builds.tsv takes from it.
+void offer(Build build, std::vector<Build>& builds) {
+    for (const auto& row : knowledge::withheld_builds_table()) {
+        if (row.framework.raw != id_of(build.framework).view() ||
+            !compat::admits(row.versions.raw, build.version) || !compat::admits(row.cuda.text(), build.cuda))
+            continue;
+        const auto python = Version::parse(row.python.text());
+        if (python) std::erase(build.pythons, *python);
+        if (row.windows_only.raw == "yes") build.on_windows = false;
+        if (!python && row.windows_only.raw != "yes") return;
+    }
+    if (!build.kernels.empty()) builds.push_back(std::move(build));
+}
+
 std::vector<Build> torch_catalog() {
     std::vector<Build> builds;
     for (const auto& row : knowledge::torch_builds_table()) {
         auto build = build_from(Framework::torch, row);
         build.flavour = row.tag.text();
         build.is_default = row.pip_default.text() == "yes";
-        build.on_windows = build.version < Version{1, 10} || build.cuda >= Version{11, 3};
-        // Those that are on no index or a separate one, are doubtful, or were withdrawn for lost kernels.
-        const bool unobtainable = build.version < Version{0, 4} || build.version == Version{1, 8, 2} ||
-                                  (build.flavour == "cu129" && build.version >= Version{2, 9});
-        const bool broken = build.version == Version{1, 8, 0} && build.cuda < Version{11};
-        if (!unobtainable && !broken) builds.push_back(build);
+        build.on_windows = true;
+        offer(std::move(build), builds);
     }
     return builds;
 }
@@ -63,10 +75,11 @@ std::vector<Build> tensorflow_catalog() {
     for (const auto& row : knowledge::tensorflow_builds_table()) {
         auto build = build_from(Framework::tensorflow, row);
         build.version = build.version.first(2);
-        // 2.14's extra pins a TensorRT that does not resolve.
-        build.flavour = build.version == Version{2, 14} ? "tensorflow" : row.gpu_package.text();
+        build.flavour = compat::has_trait("tensorflow-extra-is-broken", build.version)
+                            ? "tensorflow"
+                            : row.gpu_package.text();
         build.on_windows = row.native_windows_gpu.text() == "yes";
-        if (!build.kernels.empty()) builds.push_back(build);
+        offer(std::move(build), builds);
     }
     return builds;
 }
@@ -81,11 +94,7 @@ std::vector<Build> jax_catalog() {
     for (const auto& row : knowledge::jax_builds_table()) {
         auto build = build_from(Framework::jax, row);
         build.cuda = last_of_major[build.cuda.part(0)];
-        // 0.4.25 is the last for CUDA 11, and from 0.4.26 PyPI has all that CUDA 12 needs. 0.4.32 was yanked.
-        const bool obtainable = build.cuda.part(0) == 11 ? build.version == Version{0, 4, 25}
-                                                         : build.version >= Version{0, 4, 26};
-        if (obtainable && build.version != Version{0, 4, 32} && !build.kernels.empty())
-            builds.push_back(build);
+        offer(std::move(build), builds);
     }
     return builds;
 }
@@ -112,29 +121,20 @@ std::vector<Build> with_gpu_ranges(std::vector<Build> builds) {
     return builds;
 }
 
-std::optional<Framework> framework_named(std::string_view name) {
+std::optional<Framework> framework_named(ProgramId name) {
     const auto found = std::find(kFrameworkNames.begin(), kFrameworkNames.end(), name);
     if (found == kFrameworkNames.end()) return std::nullopt;
     return static_cast<Framework>(found - kFrameworkNames.begin());
 }
 
-std::optional<Framework> framework_at_fault(const Facts& facts) {
-    for (const Fact* fact : facts.all("framework")) {
-        const bool merely_installed = fact->origin == Origin::measured || !fact->from.empty();
-        if (!merely_installed) return framework_named(fact->value);
-    }
-    // An environment may hold several; a fault's own facts come first.
-    for (const auto& fact : facts) {
-        const std::string_view name = fact.name;
-        if (const auto framework = framework_named(name.substr(0, name.find('.')))) return framework;
-    }
-    return framework_named(facts.value("framework"));
-}
-
 }  // namespace
 
+ProgramId id_of(Framework framework) {
+    return kFrameworkNames.at(static_cast<std::size_t>(framework));
+}
+
 std::string label_of(Framework framework) {
-    return std::array{"PyTorch", "TensorFlow", "JAX"}.at(static_cast<std::size_t>(framework));
+    return std::string(knowledge::program_of(id_of(framework)).label.raw);
 }
 
 std::string Build::cuda_name() const {
@@ -151,21 +151,21 @@ const std::vector<Build>& catalog(Framework framework) {
     return all.at(static_cast<std::size_t>(framework));
 }
 
-std::optional<Installed> installed_framework(const Facts& facts) {
-    const auto framework = framework_at_fault(facts);
+std::optional<Installed> installed_framework(const Setup& setup) {
+    const auto framework = framework_named(setup.stack.framework);
     if (!framework) return std::nullopt;
-    const std::string name(kFrameworkNames.at(static_cast<std::size_t>(*framework)));
-    Installed installed{*framework, facts.version(FactName::read(name + ".version")),
-                        facts.version(FactName::read(name + ".cuda"))};
-    if (const auto pin = version_in(facts.value(FactName::of("pin.", name)));
+    const auto name = id_of(*framework).str();
+    Installed installed{*framework, setup.facts.version(FactName::read(name + ".version")),
+                        setup.facts.version(FactName::read(name + ".cuda"))};
+    if (const auto pin = version_in(setup.facts.value(FactName::of("pin.", name)));
         !installed.version && pin.size() > 0) {
         installed.version = pin;
     }
     if (installed.version && *framework == Framework::tensorflow)
         installed.version = installed.version->first(2);
-    installed.cuda_is_known = installed.cuda && facts.best(FactName::read(name + ".cuda"))->firm();
-    const auto python = facts.version("python.version");
-    const auto cuda = installed.cuda ? installed.cuda : facts.version("runtime.version");
+    installed.cuda_is_known = installed.cuda && setup.facts.best(FactName::read(name + ".cuda"))->firm();
+    const auto python = setup.facts.version("python.version");
+    const auto cuda = installed.cuda ? installed.cuda : setup.facts.version("runtime.version");
     for (const auto& build : catalog(*framework)) {
         const bool has_python =
             !python || std::count(build.pythons.begin(), build.pythons.end(), python->first(2)) > 0;

@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "compat/kernels.hpp"
-#include "model/fact.hpp"
+#include "setup/setup.hpp"
 
 // The official builds of the three frameworks, in one shape.
 namespace cuwhy::advise {
 
 enum class Framework { torch, tensorflow, jax };
 
+ProgramId id_of(Framework framework);
 // "PyTorch".
 std::string label_of(Framework framework);
 
@@ -46,6 +47,6 @@ struct Installed {
         latest_possible;  // if the version is unknown: by the CUDA and Python that are seen
 };
 // Nothing if the failure is in none of the three.
-std::optional<Installed> installed_framework(const Facts& facts);
+std::optional<Installed> installed_framework(const Setup& setup);
 
 }  // namespace cuwhy::advise

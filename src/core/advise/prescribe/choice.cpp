@@ -9,8 +9,8 @@ namespace cuwhy::advise {
 namespace {
 
 bool has_code_for(const Build& build, ComputeCapability gpu, bool exact) {
-    // CUDA's libraries serve later GPUs of a generation that they know, but CUDA 9's cuDNN fails on Turing.
-    const bool same_generation = !exact && gpu.major == build.newest_gpu.major && gpu.number() != 75;
+    const bool same_generation =
+        !exact && gpu.major == build.newest_gpu.major && compat::is_served_by_its_generation(gpu);
     return build.oldest_gpu <= gpu && (gpu <= build.newest_gpu || same_generation) &&
            build.kernels.fit(gpu) == compat::Fit::native;
 }
@@ -19,10 +19,6 @@ bool has_python(const Build& build, const Target& target) {
     if (!target.python || target.python->size() < 2) return true;
     const auto python = target.python->first(2);
     if (target.windows && python < Version{3, 5}) return false;
-    // These came as previews: for Linux only, and without torchvision.
-    const bool preview = (build.version.within({1, 13}) && python == Version{3, 11}) ||
-                         (build.version.within({2, 5}) && python == Version{3, 13});
-    if (build.framework == Framework::torch && preview) return false;
     return std::find(build.pythons.begin(), build.pythons.end(), python) != build.pythons.end();
 }
 
@@ -44,12 +40,12 @@ std::ptrdiff_t release_distance(const std::vector<Version>& releases, const Vers
 
 }  // namespace
 
-std::optional<Target> target_of(const Facts& facts) {
-    Target target{gpus_of(facts), ceiling_of(facts), facts.version("python.version"),
-                  os_of(facts) == compat::Os::windows, facts.version("driver.version")};
-    const auto cpu = facts.value("host.cpu");
-    if ((!cpu.empty() && cpu != "x86_64") || facts.holds("os=macos") || facts.holds("platform=jetson") ||
-        std::any_of(target.gpus.begin(), target.gpus.end(), compat::is_jetson)) {
+std::optional<Target> target_of(const Setup& setup) {
+    Target target{setup.capabilities(), setup.driver.ceiling, setup.facts.version("python.version"),
+                  setup.platform.windows(), setup.facts.version("driver.version")};
+    const auto& cpu = setup.platform.processor;
+    if ((!cpu.empty() && cpu != "x86_64") || setup.platform.system == Platform::System::macos ||
+        setup.platform.jetson) {
         return std::nullopt;
     }
     return target;

@@ -20,7 +20,7 @@ struct Target {
 };
 
 // Nothing for a machine that the catalog does not cover: Arm, Jetson or macOS.
-std::optional<Target> target_of(const Facts& facts);
+std::optional<Target> target_of(const Setup& setup);
 
 bool runs_on(const Build& build, const Target& target);
 // Whether the driver knows every GPU, whatever is built on it.

@@ -2,40 +2,38 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "advise/needs.hpp"
 #include "advise/prescribe/installing.hpp"
 #include "advise/prescribe/prescribers.hpp"
 #include "advise/terminal.hpp"
+#include "compat/traits.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::advise {
 namespace {
 
-// Only these are fetched by name: any other name may be a stranger's on PyPI.
-constexpr std::array<std::string_view, 6> kSourcesOnPypi{"flash-attn",    "xformers",     "mmcv",
-                                                         "torch-scatter", "torch-sparse", "torch-cluster"};
-
-std::string_view published_package(const Facts& facts) {
-    const auto named = replace_all(facts.value("extension.package"), "_", "-");
-    const auto file = replace_all(facts.value("symbol.user"), "_", "-");
-    const auto found =
-        std::find_if(kSourcesOnPypi.begin(), kSourcesOnPypi.end(), [&](std::string_view package) {
-            return named.empty() ? facts.value("symptom").starts_with(package) ||
-                                       contains(file, "/" + std::string(package))
-                                 : named == package;
-        });
-    return found == kSourcesOnPypi.end() ? std::string_view{} : *found;
+// Only the table's packages are fetched by name: any other name may be a stranger's on PyPI.
+std::string_view published_package(const Setup& setup) {
+    const auto named = replace_all(setup.facts.value("extension.package"), "_", "-");
+    const auto file = replace_all(setup.facts.value("symbol.user"), "_", "-");
+    for (const auto& row : knowledge::source_packages_table()) {
+        const auto package = row.name.raw;
+        const bool is_at_fault =
+            setup.culprit.raised_by.view() == package || contains(file, "/" + std::string(package));
+        if (named.empty() ? is_at_fault : named == package) return package;
+    }
+    return {};
 }
 
 // A GPU that the framework's CUDA does not know still runs the code of an earlier one of its generation.
-std::vector<ComputeCapability> compile_targets(const Facts& facts) {
-    auto gpus = gpus_of(facts);
-    const auto cuda = facts.version("torch.cuda");
+std::vector<ComputeCapability> compile_targets(const Setup& setup) {
+    auto gpus = setup.capabilities();
+    const auto cuda = setup.facts.version("torch.cuda");
     for (auto& gpu : gpus) {
         if (!cuda || compat::cuda_fit(*cuda, gpu) != compat::Fit::gpu_too_new) continue;
-        const ComputeCapability earlier{gpu.major, gpu.number() == 89 && *cuda >= Version{11, 1} ? 6 : 0};
+        const ComputeCapability earlier{
+            gpu.major, gpu.number() == 89 && compat::has_trait("cuda-knows-sm86", *cuda) ? 6 : 0};
         if (compat::cuda_fit(*cuda, earlier) == compat::Fit::native) gpu = earlier;
     }
     gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
@@ -52,13 +50,13 @@ std::string listed_as(const std::vector<ComputeCapability>& gpus, std::string_vi
     return join(items, separator);
 }
 
-std::string nvcc_needed(const Facts& facts, const std::vector<ComputeCapability>& gpus) {
-    if (const auto cuda = facts.version("torch.cuda"))
+std::string nvcc_needed(const Setup& setup, const std::vector<ComputeCapability>& gpus) {
+    if (const auto cuda = setup.facts.version("torch.cuda"))
         return "It needs the nvcc of CUDA " + cuda->first(2).str() + ", like PyTorch.";
     if (gpus.empty()) return {};
-    const auto toolkit = facts.version("toolkit.version");
-    const auto first = needed("needed.first_cuda", facts);
-    const auto last = needed("needed.last_cuda", facts);
+    const auto toolkit = setup.facts.version("toolkit.version");
+    const auto first = needed("needed.first_cuda", setup);
+    const auto last = needed("needed.last_cuda", setup);
     const auto knows = [&](ComputeCapability gpu) {
         return toolkit && compat::cuda_fit(*toolkit, gpu) == compat::Fit::native;
     };
@@ -67,13 +65,13 @@ std::string nvcc_needed(const Facts& facts, const std::vector<ComputeCapability>
            (toolkit ? "; this one is " + toolkit->str() : "") + ".";
 }
 
-Fix python_rebuild(const Facts& facts, const std::vector<ComputeCapability>& gpus) {
-    const Terminal terminal(facts);
-    const std::string package(published_package(facts));
+Fix python_rebuild(const Setup& setup, const std::vector<ComputeCapability>& gpus) {
+    const Terminal terminal(setup);
+    const std::string package(published_package(setup));
     auto command = fmt::format("{} {} {} --no-deps --no-build-isolation {}", terminal.pip_install(),
                                terminal.reinstall_flag(), terminal.no_cache_flag(),
                                package.empty() ? "." : "--no-binary " + package + " " + package);
-    if (const auto version = facts.value(FactName::of("package.", package));
+    if (const auto version = setup.facts.value(FactName::of("package.", package));
         Version::parse(version) && terminal.quote(version) == version) {
         command += "==" + std::string(version.substr(0, version.find('+')));
     }
@@ -89,34 +87,34 @@ Fix python_rebuild(const Facts& facts, const std::vector<ComputeCapability>& gpu
             command = terminal.with("TORCH_CUDA_ARCH_LIST", listed_as(gpus, "{1}", ";"), command);
         command = terminal.with("FORCE_CUDA", "1", command);
     }
-    const auto own_name = facts.value("extension.package");
+    const auto own_name = setup.facts.value("extension.package");
     const auto name = !package.empty() ? package : own_name.empty() ? "the extension" : std::string(own_name);
     return {.title = "rebuild " + name + (gpus.empty() ? "" : " for " + listed_as(gpus, "sm_{0}", " and ")) +
                      " against the installed PyTorch",
             .command = command,
             .note = sentences(
                 {package.empty() ? "Run it in its source folder, after removing the build folder there." : "",
-                 nvcc_needed(facts, gpus)}),
+                 nvcc_needed(setup, gpus)}),
             .safety = Safety::review};
 }
 
 }  // namespace
 
-Fixes extension_rebuild(const Facts& facts) {
-    const auto gpus = compile_targets(facts);
-    const auto installed = installed_framework(facts);
-    if ((installed && installed->framework == Framework::torch) || !published_package(facts).empty()) {
-        return {python_rebuild(facts, gpus)};
+Fixes extension_rebuild(const Setup& setup) {
+    const auto gpus = compile_targets(setup);
+    const auto installed = installed_framework(setup);
+    if ((installed && installed->framework == Framework::torch) || !published_package(setup).empty()) {
+        return {python_rebuild(setup, gpus)};
     }
     if (gpus.empty()) return {};
-    const Terminal terminal(facts);
+    const Terminal terminal(setup);
     const auto gencode = listed_as(gpus, "-gencode arch=compute_{0},code=sm_{0}", " ");
     const auto names = listed_as(gpus, "sm_{0}", " and ");
-    if (facts.holds("framework=caffe")) {
+    if (setup.stack.framework == "caffe") {
         return {{.title = "rebuild Caffe for " + names,
                  .command = terminal.then("make clean", "make CUDA_ARCH=" + terminal.quote(gencode)),
                  .note = sentences({"To make it last, put those flags in CUDA_ARCH in Makefile.config.",
-                                    nvcc_needed(facts, gpus)}),
+                                    nvcc_needed(setup, gpus)}),
                  .safety = Safety::review}};
     }
     return {{.title = "rebuild it for " + names,
@@ -126,7 +124,7 @@ Fixes extension_rebuild(const Facts& facts) {
              .note = sentences({"With plain nvcc, pass " + gencode +
                                     "; for a PyTorch extension, set TORCH_CUDA_ARCH_LIST to " +
                                     listed_as(gpus, "{1}", ";") + ".",
-                                nvcc_needed(facts, gpus)}),
+                                nvcc_needed(setup, gpus)}),
              .safety = Safety::review}};
 }
 

@@ -13,17 +13,17 @@ namespace cuwhy::advise {
 namespace {
 
 // The user's framework on the user's machine.
-struct Setup {
-    const Facts& facts;
+struct Need {
+    const Setup& setup;
     Installed installed;
     Target target;
 };
 
-std::optional<Setup> setup_of(const Facts& facts) {
-    const auto installed = installed_framework(facts);
-    const auto target = target_of(facts);
+std::optional<Need> need_of(const Setup& setup) {
+    const auto installed = installed_framework(setup);
+    const auto target = target_of(setup);
     if (!installed || !target) return std::nullopt;
-    return Setup{facts, *installed, *target};
+    return Need{setup, *installed, *target};
 }
 
 std::string gpu_list(const Target& target) {
@@ -56,74 +56,74 @@ std::string compile_warning(const Build& build, const Target& target) {
            ", so kernels that are compiled at run time can still fail.";
 }
 
-Fix replacement(const Setup& setup, const Build& build) {
-    Fix fix = install_in_place(build, setup.facts);
-    const bool same_release = setup.installed.version && build.version.within(*setup.installed.version);
+Fix replacement(const Need& need, const Build& build) {
+    Fix fix = install_in_place(build, need.setup);
+    const bool same_release = need.installed.version && build.version.within(*need.installed.version);
     if (same_release) {
         fix.title = fmt::format("install the CUDA {} build of the same {} {}", build.cuda_name(),
                                 label_of(build.framework), build.version.str());
     }
-    if (installed_build(setup.installed) == &build && contains(fix.command, "nvidia-cudnn")) {
+    if (installed_build(need.installed) == &build && contains(fix.command, "nvidia-cudnn")) {
         fix.title = "keep " + label_of(build.framework) + ", and install the last cuDNN that has code for " +
-                    gpu_list(setup.target);
+                    gpu_list(need.target);
     }
     const bool breaks_extensions = build.framework == Framework::torch && !same_release;
     fix.note = sentences(
-        {fix.note, unknowns(build, setup.target), compile_warning(build, setup.target),
-         removals(setup.installed, build), breaks_extensions ? "Compiled extensions must be rebuilt." : "",
-         setup.installed.version
+        {fix.note, unknowns(build, need.target), compile_warning(build, need.target),
+         removals(need.installed, build), breaks_extensions ? "Compiled extensions must be rebuilt." : "",
+         need.installed.version
              ? ""
              : "The input does not show the installed release; with it, cuwhy finds the smallest change."});
     return fix;
 }
 
-Fix with_other_python(const Setup& setup, const Build& build) {
-    const Terminal terminal(setup.facts);
-    const auto python = python_for(build, setup.target).str();
+Fix with_other_python(const Need& need, const Build& build) {
+    const Terminal terminal(need.setup);
+    const auto python = python_for(build, need.target).str();
     const auto name = "py" + python;
-    const auto packages = pip_arguments(build, setup.facts, true);
-    const auto inside = name + (setup.target.windows ? "\\Scripts\\python" : "/bin/python");
-    const auto installer = setup.facts.value("installer");
+    const auto packages = pip_arguments(build, need.setup, true);
+    const auto inside = name + (need.target.windows ? "\\Scripts\\python" : "/bin/python");
+    const auto installer = need.setup.platform.installer;
 
     Fix fix{.title = fmt::format(
                 "no fitting build exists for Python {}: make an environment with Python {} and {}",
-                setup.target.python->first(2).str(), python, build.label()),
+                need.target.python->first(2).str(), python, build.label()),
             .note = sentences({"Activate it, and install the project's other packages there.",
-                               unknowns(build, setup.target), removals(setup.installed, build)}),
+                               unknowns(build, need.target), removals(need.installed, build)}),
             .safety = Safety::review,
-            .install = packages_of(build, setup.facts)};
+            .install = packages_of(build, need.setup)};
     fix.install.push_back({"python", python, {}});
-    if (installer == "conda") {
+    if (installer == Platform::Installer::conda) {
         fix.command = terminal.then("conda create -n " + name + " python=" + python + " pip",
                                     "conda run -n " + name + " python -m pip install " + packages);
-    } else if (installer == "uv") {
+    } else if (installer == Platform::Installer::uv) {
         fix.command = terminal.then("uv venv --python " + python + " " + name,
                                     "uv pip install --python " + inside + " " + packages);
     } else {
-        fix.command = terminal.then((setup.target.windows ? "py -" : "python") + python + " -m venv " + name,
+        fix.command = terminal.then((need.target.windows ? "py -" : "python") + python + " -m venv " + name,
                                     inside + " -m pip install " + packages);
     }
     return fix;
 }
 
-Fix with_other_driver(const Setup& setup, const Build& build) {
-    const auto os = os_of(setup.facts);
+Fix with_other_driver(const Need& need, const Build& build) {
+    const auto os = need.setup.platform.driver_numbering();
     const auto branch =
-        setup.target.gpus.empty() ? std::nullopt : compat::last_driver_branch(setup.target.gpus.front());
+        need.target.gpus.empty() ? std::nullopt : compat::last_driver_branch(need.target.gpus.front());
     auto lowest = compat::oldest_driver_for(build.cuda, os).value_or(Version{});
-    for (const auto gpu : setup.target.gpus) {
+    for (const auto gpu : need.target.gpus) {
         const auto* first = compat::first_cuda_for(gpu);
         if (first == nullptr) continue;
         const auto cell = os == compat::Os::windows ? first->min_driver_windows : first->min_driver_linux;
         lowest = std::max(lowest, Version::parse(cell.text()).value_or(Version{}));
     }
     const auto driver =
-        branch ? fmt::format("driver branch {}, the last for {}", *branch, setup.target.gpus.front().sm())
+        branch ? fmt::format("driver branch {}, the last for {}", *branch, need.target.gpus.front().sm())
                : fmt::format("driver {} or later", lowest.part(0));
-    Target after = setup.target;
+    Target after = need.target;
     after.ceiling.reset();
     const bool python_too = !runs_on(build, after);
-    const bool keeps_build = installed_build(setup.installed) == &build && !python_too;
+    const bool keeps_build = installed_build(need.installed) == &build && !python_too;
     return {
         .title = fmt::format("no {} build fits this driver: install {}", label_of(build.framework), driver),
         .note = keeps_build
@@ -133,111 +133,111 @@ Fix with_other_driver(const Setup& setup, const Build& build) {
                                   python_too ? ", with Python " + python_for(build, after).str() : "")};
 }
 
-Fix without_any_build(const Setup& setup) {
-    const auto framework = label_of(setup.installed.framework);
-    const auto fits = [&](const Target& target) { return nearest_build(setup.installed, target) != nullptr; };
-    if (setup.target.windows && fits({.gpus = setup.target.gpus})) {
+Fix without_any_build(const Need& need) {
+    const auto framework = label_of(need.installed.framework);
+    const auto fits = [&](const Target& target) { return nearest_build(need.installed, target) != nullptr; };
+    if (need.target.windows && fits({.gpus = need.target.gpus})) {
         return {.title = "no " + framework + " build for native Windows runs on this GPU: use WSL 2",
                 .command = "wsl --install",
                 .note = "Keep the Windows driver, and install the Linux build inside WSL.",
                 .safety = Safety::review};
     }
     const auto fits_alone = [&](ComputeCapability gpu) { return fits({.gpus = {gpu}}); };
-    if (std::all_of(setup.target.gpus.begin(), setup.target.gpus.end(), fits_alone)) {
-        return {.title = "no " + framework + " build has code for " + gpu_list(setup.target) +
+    if (std::all_of(need.target.gpus.begin(), need.target.gpus.end(), fits_alone)) {
+        return {.title = "no " + framework + " build has code for " + gpu_list(need.target) +
                          " together: use one kind of GPU at a time",
                 .note = "Select it with CUDA_VISIBLE_DEVICES, and ask cuwhy again with --gpu."};
     }
     return {.title = "no official " + framework + " build that cuwhy knows has code for " +
-                     gpu_list(setup.target) + ": build it from source for that GPU, or use another"};
+                     gpu_list(need.target) + ": build it from source for that GPU, or use another"};
 }
 
 // The smallest change first: the package, then Python, then the driver.
-Fixes fitting_build(const Setup& setup) {
-    if (const Build* build = nearest_build(setup.installed, setup.target))
-        return {replacement(setup, *build)};
-    Target any_python = setup.target;
+Fixes fitting_build(const Need& need) {
+    if (const Build* build = nearest_build(need.installed, need.target)) return {replacement(need, *build)};
+    Target any_python = need.target;
     any_python.python.reset();
-    if (const Build* build = nearest_build(setup.installed, any_python))
-        return {with_other_python(setup, *build)};
-    for (Target any_driver : {setup.target, any_python}) {
+    if (const Build* build = nearest_build(need.installed, any_python))
+        return {with_other_python(need, *build)};
+    for (Target any_driver : {need.target, any_python}) {
         any_driver.ceiling.reset();
-        if (const Build* build = nearest_build(setup.installed, any_driver))
-            return {with_other_driver(setup, *build)};
+        if (const Build* build = nearest_build(need.installed, any_driver))
+            return {with_other_driver(need, *build)};
     }
-    return {without_any_build(setup)};
+    return {without_any_build(need)};
 }
 
 // If the installed build fits only by compatibility, then that is what failed, and `exact` rules it out.
-Fixes better_build(Setup setup, bool Target::* exact) {
-    const Build* own = installed_build(setup.installed);
+Fixes better_build(Need need, bool Target::* exact) {
+    const Build* own = installed_build(need.installed);
     const auto own_runs = [&] {
-        return own != nullptr && runs_on(*own, setup.target) && driver_serves_gpus(setup.target);
+        return own != nullptr && runs_on(*own, need.target) && driver_serves_gpus(need.target);
     };
-    if (!own_runs()) return fitting_build(setup);
-    setup.target.*exact = true;
-    if (!own_runs()) return fitting_build(setup);
+    if (!own_runs()) return fitting_build(need);
+    need.target.*exact = true;
+    if (!own_runs()) return fitting_build(need);
     // The official build would do, so the user's is another one, or has another cuDNN, or is not at fault.
-    const auto archs = compat::KernelSet::parse(setup.facts.value("torch.archs"));
-    const auto cudnn = setup.facts.version("cudnn.version");
+    const auto archs = compat::KernelSet::parse(need.setup.facts.value("torch.archs"));
+    const auto cudnn = need.setup.facts.version("cudnn.version");
     const auto lacks = [&](ComputeCapability gpu) {
         return (!archs.empty() && !compat::runs(archs.fit(gpu))) ||
                (cudnn && compat::cudnn_fit(*cudnn, gpu) == compat::Fit::gpu_too_old);
     };
-    return std::any_of(setup.target.gpus.begin(), setup.target.gpus.end(), lacks) ? fitting_build(setup)
-                                                                                  : Fixes{};
+    return std::any_of(need.target.gpus.begin(), need.target.gpus.end(), lacks) ? fitting_build(need)
+                                                                                : Fixes{};
 }
 
 }  // namespace
 
-Fixes build_for_gpu(const Facts& facts) {
-    const auto setup = setup_of(facts);
-    return setup && !setup->target.gpus.empty() ? better_build(*setup, &Target::exact_gpu) : Fixes{};
+Fixes build_for_gpu(const Setup& setup) {
+    const auto need = need_of(setup);
+    return need && !need->target.gpus.empty() ? better_build(*need, &Target::exact_gpu) : Fixes{};
 }
 
-Fixes build_for_driver(const Facts& facts) {
-    const auto setup = setup_of(facts);
-    if (!setup || !setup->target.ceiling) return {};
-    auto fixes = better_build(*setup, &Target::exact_driver);
+Fixes build_for_driver(const Setup& setup) {
+    const auto need = need_of(setup);
+    if (!need || !need->target.ceiling) return {};
+    auto fixes = better_build(*need, &Target::exact_driver);
     // With no build for this driver, the cause's own fix names the driver that the installed one needs.
     const bool has_build = !fixes.empty() && !fixes.front().install.empty();
-    return has_build || !needed("needed.driver", facts) || !driver_serves_gpus(setup->target) ? fixes
-                                                                                              : Fixes{};
+    return has_build || !needed("needed.driver", setup) || !driver_serves_gpus(need->target) ? fixes
+                                                                                             : Fixes{};
 }
 
-Fixes cuda_build(const Facts& facts) {
-    const auto setup = setup_of(facts);
-    if (!setup) return {};
+Fixes cuda_build(const Setup& setup) {
+    const auto need = need_of(setup);
+    if (!need) return {};
     // With CUDA in the framework, it is some other package that lacks it.
-    if (setup->installed.cuda_is_known && setup->installed.framework == Framework::torch) return {};
-    auto fixes = fitting_build(*setup);
-    if (setup->target.windows && setup->installed.framework == Framework::tensorflow &&
+    if (need->installed.cuda_is_known && need->installed.framework == Framework::torch) return {};
+    auto fixes = fitting_build(*need);
+    if (need->target.windows && need->installed.framework == Framework::tensorflow &&
         !fixes.front().install.empty()) {
         fixes.push_back({.title = "keep the release, and run it under WSL 2 with tensorflow[and-cuda]"});
     }
     return fixes;
 }
 
-Fixes next_release(const Facts& facts) {
-    const auto setup = setup_of(facts);
-    if (!setup || !setup->installed.version) return {};
-    const auto own = *setup->installed.version;
+Fixes next_release(const Setup& setup) {
+    const auto need = need_of(setup);
+    if (!need || !need->installed.version) return {};
+    const auto own = *need->installed.version;
     const auto is_later = [&](const Build& build) {
         return build.version > own && !build.version.within(own);
     };
-    const Build* build = nearest_build(setup->installed, setup->target, is_later);
-    return build != nullptr ? Fixes{replacement(*setup, *build)} : Fixes{};
+    const Build* build = nearest_build(need->installed, need->target, is_later);
+    return build != nullptr ? Fixes{replacement(*need, *build)} : Fixes{};
 }
 
-Fixes matching_companions(const Facts& facts) {
-    const auto installed = installed_framework(facts);
-    const std::string hints = std::string(facts.value("symptom")) + " " +
-                              std::string(facts.value("symbol.user")) + " " +
-                              std::string(facts.value("extension.package"));
+Fixes matching_companions(const Setup& setup) {
+    const auto installed = installed_framework(setup);
+    const auto raised_by = setup.culprit.raised_by;
+    const std::string hints = (raised_by == "torchvision" ? raised_by.str() : setup.symptom.str()) + " " +
+                              std::string(setup.facts.value("symbol.user")) + " " +
+                              std::string(setup.facts.value("extension.package"));
     Installed likely = installed.value_or(Installed{});
     likely.cuda_is_known = likely.cuda.has_value();
     const Build* build =
-        likely.framework == Framework::torch && target_of(facts) ? installed_build(likely) : nullptr;
+        likely.framework == Framework::torch && target_of(setup) ? installed_build(likely) : nullptr;
     if (build == nullptr) {
         if (!contains(hints, "torchvision") && !contains(hints, "torchaudio")) return {};
         return {{.title = "remove torch, torchvision and torchaudio, and install them again in one command, "
@@ -245,9 +245,9 @@ Fixes matching_companions(const Facts& facts) {
                  .note = "Given `pip list`, cuwhy names the versions that belong to your PyTorch."}};
     }
 
-    Fix fix = install_in_place(*build, facts);
+    Fix fix = install_in_place(*build, setup);
     const auto is_at_fault = [&](const Install& wanted) {
-        const auto own = facts.version(FactName::of("package.", wanted.package));
+        const auto own = setup.facts.version(FactName::of("package.", wanted.package));
         const bool differs = own && own != Version::parse(wanted.version) && trim(hints).empty();
         return differs || contains(hints, wanted.package);
     };
@@ -259,13 +259,13 @@ Fixes matching_companions(const Facts& facts) {
     return {fix};
 }
 
-Fixes framework_libraries(const Facts& facts) {
-    const auto setup = setup_of(facts);
-    if (!setup || setup->installed.framework == Framework::torch) return {};
-    const auto own = setup->installed.version;
-    const Build* build = nearest_build(setup->installed, setup->target);
+Fixes framework_libraries(const Setup& setup) {
+    const auto need = need_of(setup);
+    if (!need || need->installed.framework == Framework::torch) return {};
+    const auto own = need->installed.version;
+    const Build* build = nearest_build(need->installed, need->target);
     if (build == nullptr || !own || !build->version.within(*own)) return {};
-    Fix fix = install_in_place(*build, facts);
+    Fix fix = install_in_place(*build, setup);
     fix.title =
         fmt::format("install the libraries of {} {}: CUDA {} and cuDNN {}", label_of(build->framework),
                     build->version.str(), build->cuda_name(), build->cudnn.str());

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "advise/needs.hpp"
 #include "advise/terminal.hpp"
 #include "compat/builds.hpp"
+#include "compat/traits.hpp"
 #include "util/text.hpp"
 
 // The forms of the commands follow pytorch.org/get-started/previous-versions, tensorflow.org/install/pip
@@ -16,25 +15,25 @@ namespace {
 
 constexpr std::string_view kTorchIndex = "https://download.pytorch.org/whl/";
 
-std::string torch_pip_arguments(const Build& build, const Facts& facts, const Terminal& terminal) {
+std::string torch_pip_arguments(const Build& build, const Setup& setup, const Terminal& terminal) {
     const std::string tag(build.flavour);
     // Without a tag in its version, only the page that it comes from tells one flavour from another.
-    const bool untagged =
-        build.version < Version{1, 2} || (build.is_default && build.version <= Version{1, 8, 0});
-    bool all_on_index = build.version >= Version{2};
+    const bool untagged = compat::has_trait("torch-untagged", build.version) ||
+                          (build.is_default && compat::has_trait("torch-default-untagged", build.version));
+    bool all_on_index = compat::has_trait("torch-all-on-index", build.version);
     std::vector<std::string> arguments;
-    for (const auto& [package, version, cuda] : packages_of(build, facts)) {
+    for (const auto& [package, version, cuda] : packages_of(build, setup)) {
         bool tagged = !untagged;
         if (package == "torchaudio") {
             // Its last release serves later PyTorch versions, whose new flavours it lacks.
             const bool has_flavour =
-                build.version <= Version{2, 11} || compat::torch_build({2, 11}, build.cuda) != nullptr;
-            tagged = build.version >= Version{1, 11} && has_flavour;
+                compat::has_trait("torchaudio-in-step", build.version) ||
+                compat::torch_build(Version::parse(version)->first(2), build.cuda) != nullptr;
+            tagged = compat::has_trait("torchaudio-tagged", build.version) && has_flavour;
             all_on_index = all_on_index && tagged;
             if (untagged) continue;  // it is on PyPI alone, and holds no GPU code
         }
-        // torchvision was pure Python before 0.3.
-        if (package == "torchvision" && build.version < Version{1, 1}) continue;
+        if (package == "torchvision" && !compat::has_trait("torchvision-compiled", build.version)) continue;
         arguments.push_back(package + "==" + version + (tagged ? "+" + tag : ""));
     }
     const auto pins = join(arguments, " ");
@@ -42,27 +41,29 @@ std::string torch_pip_arguments(const Build& build, const Facts& facts, const Te
         return fmt::format("{} --no-deps --no-index {} -f {}{}/torch_stable.html", terminal.reinstall_flag(),
                            pins, kTorchIndex, tag);
     }
-    if (build.version < Version{1, 10}) return fmt::format("{} -f {}torch_stable.html", pins, kTorchIndex);
+    if (!compat::has_trait("torch-has-index", build.version))
+        return fmt::format("{} -f {}torch_stable.html", pins, kTorchIndex);
     return fmt::format("{} --{}index-url {}{}", pins, all_on_index ? "" : "extra-", kTorchIndex, tag);
 }
 
-std::string torch_conda_command(const Build& build, const Facts& facts, const Terminal& terminal) {
+std::string torch_conda_command(const Build& build, const Setup& setup, const Terminal& terminal) {
     std::string command = terminal.conda_install();
-    for (const auto& [package, version, cuda] : packages_of(build, facts)) {
+    for (const auto& [package, version, cuda] : packages_of(build, setup)) {
         command += " " + (package == "torch" ? "pytorch" : package) + "==" + version;
     }
     const auto cuda = build.cuda.str();
-    if (build.version >= Version{1, 13}) return command + " pytorch-cuda=" + cuda + " -c pytorch -c nvidia";
-    if (build.version <= Version{1, 0, 0})
+    if (compat::has_trait("torch-conda-metapackage", build.version))
+        return command + " pytorch-cuda=" + cuda + " -c pytorch -c nvidia";
+    if (compat::has_trait("torch-conda-cuda-feature", build.version))
         return command + " cuda" + replace_all(cuda, ".", "") + " -c pytorch";
     return command + " cudatoolkit=" + cuda + " -c pytorch" +
-           (build.cuda >= Version{11, 1} ? " -c conda-forge" : "");
+           (compat::has_trait("conda-cuda-needs-conda-forge", build.cuda) ? " -c conda-forge" : "");
 }
 
 // A conda environment's PyTorch often comes from pip, which a log shows by the version's tag.
-bool torch_is_from_conda(const Facts& facts) {
-    return facts.holds("installer=conda") && (facts.best("installer")->origin == Origin::measured ||
-                                              !contains(facts.value("torch.version"), "+"));
+bool torch_is_from_conda(const Setup& setup) {
+    return setup.platform.conda() && (setup.facts.best("installer")->origin == Origin::measured ||
+                                      !contains(setup.facts.value("torch.version"), "+"));
 }
 
 bool brings_own_cuda(const Build& build) {
@@ -71,39 +72,41 @@ bool brings_own_cuda(const Build& build) {
 
 }  // namespace
 
-std::vector<Install> packages_of(const Build& build, const Facts& facts) {
+std::vector<Install> packages_of(const Build& build, const Setup& setup) {
     const auto cuda = build.cuda_name();
     if (build.framework == Framework::jax) return {{"jax", build.version.str(), cuda}};
     if (build.framework == Framework::tensorflow) {
         return {{std::string(build.flavour.substr(0, build.flavour.find('['))), build.version.str(), cuda}};
     }
     std::vector<Install> packages{{"torch", build.version.str(), cuda}};
-    const Fact* torch = facts.best("torch.version");
-    const bool listed = facts.has("package.torch") || (torch != nullptr && torch->origin == Origin::measured);
+    const Fact* torch = setup.facts.best("torch.version");
+    const bool listed =
+        setup.facts.has("package.torch") || (torch != nullptr && torch->origin == Origin::measured);
     const auto add = [&](const std::string& name, knowledge::Cell version) {
-        const bool wanted =
-            !listed || facts.has(FactName::of("package.", name)) || facts.has(FactName::of("pin.", name));
+        const bool wanted = !listed || setup.facts.has(FactName::of("package.", name)) ||
+                            setup.facts.has(FactName::of("pin.", name));
         if (wanted && !version.text().empty()) packages.push_back({name, std::string(version.text()), cuda});
     };
     for (const auto& row : knowledge::torch_companions_table()) {
         if (Version::parse(row.torch.text()) != build.version) continue;
         add("torchvision", row.torchvision);
-        // Earlier ones were not released for every platform.
-        if (build.version >= Version{1, 7} || facts.has("package.torchaudio"))
+        if (compat::has_trait("torchaudio-everywhere", build.version) ||
+            setup.facts.has("package.torchaudio"))
             add("torchaudio", row.torchaudio);
     }
     return packages;
 }
 
-std::string pip_arguments(const Build& build, const Facts& facts, bool into_new_environment) {
-    const Terminal terminal(facts);
+std::string pip_arguments(const Build& build, const Setup& setup, bool into_new_environment) {
+    const Terminal terminal(setup);
     const auto version = build.version.str();
     if (build.framework == Framework::torch) {
-        const bool predates_numpy_2 = into_new_environment && build.version < Version{2, 3};
+        const bool predates_numpy_2 =
+            into_new_environment && !compat::has_trait("torch-supports-numpy-2", build.version);
         return (predates_numpy_2 ? terminal.quote("numpy<2") + " " : "") +
-               torch_pip_arguments(build, facts, terminal);
+               torch_pip_arguments(build, setup, terminal);
     }
-    const auto gpus = gpus_of(facts);
+    const auto gpus = setup.capabilities();
     const bool needs_old_cudnn = !gpus.empty() && gpus.front().number() < 75 && build.cudnn >= Version{9};
     const auto cudnn = needs_old_cudnn ? " " + terminal.quote("nvidia-cudnn-cu12<9.11") : "";
     if (build.framework == Framework::tensorflow) {
@@ -115,16 +118,16 @@ std::string pip_arguments(const Build& build, const Facts& facts, bool into_new_
            " -f https://storage.googleapis.com/jax-releases/jax_cuda_releases.html";
 }
 
-Fix install_in_place(const Build& build, const Facts& facts) {
-    const Terminal terminal(facts);
+Fix install_in_place(const Build& build, const Setup& setup) {
+    const Terminal terminal(setup);
     Fix fix{.title = "install " + build.label(),
-            .command = terminal.pip_install() + " " + pip_arguments(build, facts),
+            .command = terminal.pip_install() + " " + pip_arguments(build, setup),
             .safety = Safety::review,
-            .install = packages_of(build, facts)};
-    if (build.framework == Framework::torch && torch_is_from_conda(facts)) {
-        if (build.version <= Version{2, 5, 1}) {
-            fix.command = torch_conda_command(build, facts, terminal);
-            if (facts.holds("torch.cuda=none"))
+            .install = packages_of(build, setup)};
+    if (build.framework == Framework::torch && torch_is_from_conda(setup)) {
+        if (compat::has_trait("torch-on-conda", build.version)) {
+            fix.command = torch_conda_command(build, setup, terminal);
+            if (setup.facts.holds("torch.cuda=none"))
                 fix.note = "Remove the cpuonly package first, if it is there.";
         } else {
             fix.note =
@@ -133,53 +136,39 @@ Fix install_in_place(const Build& build, const Facts& facts) {
         }
     } else if (!brings_own_cuda(build)) {
         const auto libraries = fmt::format("cudatoolkit={} cudnn={}", build.cuda.str(), build.cudnn.part(0));
-        if (facts.holds("installer=conda")) {
+        if (setup.platform.conda()) {
             fix.command =
                 terminal.then(terminal.conda_install() + " -c conda-forge " + libraries, fix.command);
         }
         fix.note = fmt::format("It needs CUDA {} and cuDNN {} on the library path.", build.cuda.str(),
                                build.cudnn.str());
-    } else if (const auto plugin = facts.version("jax.cuda");
+    } else if (const auto plugin = setup.facts.version("jax.cuda");
                build.framework == Framework::jax && plugin && plugin->part(0) != build.cuda.part(0)) {
         fix.command = fmt::format("{0} jax-cuda{1}-plugin jax-cuda{1}-pjrt; {2}", terminal.pip_uninstall(),
                                   plugin->part(0), fix.command);
     }
-    if (facts.holds("platform=colab") || facts.holds("platform=notebook")) {
+    if (setup.platform.notebook) {
         fix.note = sentences({fix.note, "Then restart the notebook's kernel."});
-    } else if (facts.holds("platform=docker") || facts.holds("platform=kubernetes")) {
+    } else if (setup.facts.holds("platform=docker") || setup.facts.holds("platform=kubernetes")) {
         fix.note = sentences({fix.note, "To make it last, put it in a RUN line of the Dockerfile."});
     }
     return fix;
 }
 
 std::string conda_toolkit(const Version& cuda) {
-    if (cuda >= Version{12}) return "-c conda-forge cuda-toolkit=" + cuda.str();
-    if (cuda < Version{11, 3}) return {};
+    if (compat::has_trait("conda-forge-has-toolkit", cuda))
+        return "-c conda-forge cuda-toolkit=" + cuda.str();
+    if (!compat::has_trait("conda-has-toolkit", cuda)) return {};
     return "-c nvidia/label/cuda-" + cuda.str() + ".0 -c conda-forge cuda-toolkit=" + cuda.str();
 }
 
 std::string removals(const Installed& installed, const Build& build) {
-    struct Removal {
-        Framework framework;
-        Version release;
-        std::string_view what;
-    };
-    static const std::array<Removal, 8> known{{
-        {Framework::torch, {1, 0}, "torch.utils.ffi"},
-        {Framework::torch, {1, 5}, "AT_CHECK"},
-        {Framework::torch, {1, 11}, "THC/THC.h"},
-        {Framework::torch, {2, 0}, "torch._six"},
-        {Framework::torch, {2, 2}, "torchvision's functional_tensor"},
-        {Framework::torch, {2, 6}, "torch.load of whole objects without weights_only=False"},
-        {Framework::tensorflow, {2, 0}, "tf.contrib and tf.Session"},
-        {Framework::tensorflow, {2, 16}, "Keras 2"},
-    }};
     std::vector<std::string> lost;
-    for (const auto& [framework, release, what] : known) {
-        if (framework == build.framework && installed.version && *installed.version < release &&
-            release <= build.version) {
-            lost.push_back(std::string(what) + " (" + release.str() + ")");
-        }
+    for (const auto& row : knowledge::removals_table()) {
+        const auto release = *Version::parse(row.release.raw);
+        if (row.framework.raw == id_of(build.framework).view() && installed.version &&
+            *installed.version < release && release <= build.version)
+            lost.push_back(fmt::format("{} ({})", row.what.raw, row.release.raw));
     }
     return lost.empty() ? "" : "The upgrade removes " + join(lost, ", ") + ".";
 }

@@ -7,12 +7,12 @@
 namespace cuwhy::advise {
 
 // The framework first, then those of its companions that the user has, or may have.
-std::vector<Install> packages_of(const Build& build, const Facts& facts);
+std::vector<Install> packages_of(const Build& build, const Setup& setup);
 
 // What follows `pip install`, quoted.
-std::string pip_arguments(const Build& build, const Facts& facts, bool into_new_environment = false);
+std::string pip_arguments(const Build& build, const Setup& setup, bool into_new_environment = false);
 // For the installer that made the environment. The note says what else the build needs.
-Fix install_in_place(const Build& build, const Facts& facts);
+Fix install_in_place(const Build& build, const Setup& setup);
 
 // conda's channels and package for a toolkit with nvcc; empty for a CUDA that has none.
 std::string conda_toolkit(const Version& cuda);

@@ -2,43 +2,43 @@
 
 namespace cuwhy::advise {
 
-Fixes prescribe(knowledge::Prescriber prescriber, const Facts& facts) {
+Fixes prescribe(knowledge::Prescriber prescriber, const Setup& setup) {
     using knowledge::Prescriber;
     switch (prescriber) {
         case Prescriber::build_for_driver:
-            return build_for_driver(facts);
+            return build_for_driver(setup);
         case Prescriber::build_for_gpu:
-            return build_for_gpu(facts);
+            return build_for_gpu(setup);
         case Prescriber::caffe_engine:
-            return caffe_engine(facts);
+            return caffe_engine(setup);
         case Prescriber::companions:
-            return matching_companions(facts);
+            return matching_companions(setup);
         case Prescriber::cuda_build:
-            return cuda_build(facts);
+            return cuda_build(setup);
         case Prescriber::driver_path:
-            return driver_path(facts);
+            return driver_path(setup);
         case Prescriber::extension_rebuild:
-            return extension_rebuild(facts);
+            return extension_rebuild(setup);
         case Prescriber::fragmentation:
-            return fragmentation(facts);
+            return fragmentation(setup);
         case Prescriber::framework_libraries:
-            return framework_libraries(facts);
+            return framework_libraries(setup);
         case Prescriber::library_packages:
-            return library_packages(facts);
+            return library_packages(setup);
         case Prescriber::library_path:
-            return library_path(facts);
+            return library_path(setup);
         case Prescriber::memory_holders:
-            return memory_holders(facts);
+            return memory_holders(setup);
         case Prescriber::missing_library:
-            return missing_library(facts);
+            return missing_library(setup);
         case Prescriber::next_release:
-            return next_release(facts);
+            return next_release(setup);
         case Prescriber::period_environment:
-            return period_environment(facts);
+            return period_environment(setup);
         case Prescriber::toolkit:
-            return matching_toolkit(facts);
+            return matching_toolkit(setup);
         case Prescriber::whole_environment:
-            return whole_environment(facts);
+            return whole_environment(setup);
         case Prescriber::none:
             break;
     }

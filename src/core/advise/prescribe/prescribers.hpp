@@ -4,39 +4,40 @@
 
 #include "knowledge/causes.hpp"
 #include "model/report.hpp"
+#include "setup/setup.hpp"
 
 // Fixes that are worked out from the facts. Each gives none where the facts do not suffice.
 namespace cuwhy::advise {
 
 using Fixes = std::vector<Fix>;
 
-Fixes prescribe(knowledge::Prescriber prescriber, const Facts& facts);
+Fixes prescribe(knowledge::Prescriber prescriber, const Setup& setup);
 
 // frameworks.cpp
-Fixes build_for_gpu(const Facts& facts);
-Fixes build_for_driver(const Facts& facts);
-Fixes cuda_build(const Facts& facts);
-Fixes next_release(const Facts& facts);
-Fixes matching_companions(const Facts& facts);
-Fixes framework_libraries(const Facts& facts);
+Fixes build_for_gpu(const Setup& setup);
+Fixes build_for_driver(const Setup& setup);
+Fixes cuda_build(const Setup& setup);
+Fixes next_release(const Setup& setup);
+Fixes matching_companions(const Setup& setup);
+Fixes framework_libraries(const Setup& setup);
 
 // toolchains.cpp
-Fixes whole_environment(const Facts& facts);
-Fixes period_environment(const Facts& facts);
-Fixes matching_toolkit(const Facts& facts);
+Fixes whole_environment(const Setup& setup);
+Fixes period_environment(const Setup& setup);
+Fixes matching_toolkit(const Setup& setup);
 
 // extensions.cpp
-Fixes extension_rebuild(const Facts& facts);
+Fixes extension_rebuild(const Setup& setup);
 
 // libraries.cpp
-Fixes library_path(const Facts& facts);
-Fixes driver_path(const Facts& facts);
-Fixes library_packages(const Facts& facts);
-Fixes missing_library(const Facts& facts);
+Fixes library_path(const Setup& setup);
+Fixes driver_path(const Setup& setup);
+Fixes library_packages(const Setup& setup);
+Fixes missing_library(const Setup& setup);
 
 // resources.cpp
-Fixes memory_holders(const Facts& facts);
-Fixes fragmentation(const Facts& facts);
-Fixes caffe_engine(const Facts& facts);
+Fixes memory_holders(const Setup& setup);
+Fixes fragmentation(const Setup& setup);
+Fixes caffe_engine(const Setup& setup);
 
 }  // namespace cuwhy::advise

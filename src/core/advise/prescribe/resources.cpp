@@ -4,16 +4,17 @@
 #include "advise/needs.hpp"
 #include "advise/prescribe/prescribers.hpp"
 #include "advise/terminal.hpp"
+#include "compat/traits.hpp"
 #include "util/byte_size.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::advise {
 
-Fixes memory_holders(const Facts& facts) {
+Fixes memory_holders(const Setup& setup) {
     constexpr std::size_t kMostNamed = 5;
     static const Pattern process_id(R"(\b\d{1,8}\b)");
-    auto holders = facts.all("gpu.process");
+    auto holders = setup.facts.all("gpu.process");
     if (holders.empty()) return {};
     const auto size_of = [](const Fact* holder) { return parse_bytes(holder->value).value_or(0); };
     std::stable_sort(holders.begin(), holders.end(),
@@ -22,7 +23,7 @@ Fixes memory_holders(const Facts& facts) {
     std::vector<std::string> lines;
     std::vector<std::string> ids;
     for (const Fact* holder : holders) {
-        const Fact* owner = facts.best("gpu.process.owner", holder->subject);
+        const Fact* owner = setup.facts.best("gpu.process.owner", holder->subject);
         const auto line = "process " + holder->subject + (owner != nullptr ? " of " + owner->value : "") +
                           " holds " + holder->value;
         if (std::find(lines.begin(), lines.end(), line) != lines.end()) continue;
@@ -35,37 +36,38 @@ Fixes memory_holders(const Facts& facts) {
         lines.push_back("and " + std::to_string(count - kMostNamed) + " more");
     }
     const std::string lister =
-        os_of(facts) == compat::Os::windows ? "Get-Process -Id " : "ps -o pid,user,etime,args -p ";
+        setup.platform.windows() ? "Get-Process -Id " : "ps -o pid,user,etime,args -p ";
     return {{.title = "end what is yours and no longer needed, or ask its owner",
              .command = ids.empty() ? "" : lister + join(ids, ","),
              .note = "On the GPU, " + join(lines, "; ") + ".",
              .safety = Safety::manual}};
 }
 
-Fixes fragmentation(const Facts& facts) {
-    const auto reserved = facts.bytes("memory.reserved");
-    const auto allocated = facts.bytes("memory.allocated");
-    const auto requested = facts.bytes("memory.requested");
+Fixes fragmentation(const Setup& setup) {
+    const auto reserved = setup.facts.bytes("memory.reserved");
+    const auto allocated = setup.facts.bytes("memory.allocated");
+    const auto requested = setup.facts.bytes("memory.requested");
     if (!reserved || !allocated || !requested) return {};
     // Less than this is gone again a few allocations later.
     const double unused = *reserved - *allocated;
     if (unused < *requested || unused < 0.1 * *reserved) return {};
-    const bool expandable = facts.version("torch.version").value_or(Version{2, 1}) >= Version{2, 1} &&
-                            os_of(facts) == compat::Os::posix;
+    const auto torch = setup.facts.version("torch.version");
+    const bool expandable =
+        (!torch || compat::has_trait("torch-has-expandable-segments", *torch)) && !setup.platform.windows();
     const std::string setting = expandable ? "expandable_segments:True" : "max_split_size_mb:128";
-    const bool too_old = facts.version("torch.version").value_or(Version{2}) < Version{1, 10};
-    if (too_old || contains(facts.value("env.PYTORCH_CUDA_ALLOC_CONF"), setting)) return {};
+    const bool too_old = torch && !compat::has_trait("torch-has-max-split-size", *torch);
+    if (too_old || contains(setup.facts.value("env.PYTORCH_CUDA_ALLOC_CONF"), setting)) return {};
     return {{.title = "let PyTorch use the " + format_bytes(unused) + " that it holds in fragments",
-             .command = Terminal(facts).set("PYTORCH_CUDA_ALLOC_CONF", setting),
+             .command = Terminal(setup).set("PYTORCH_CUDA_ALLOC_CONF", setting),
              .safety = Safety::review}};
 }
 
-Fixes caffe_engine(const Facts& facts) {
+Fixes caffe_engine(const Setup& setup) {
     constexpr std::size_t kMostNamed = 8;
-    const Terminal terminal(facts);
+    const Terminal terminal(setup);
     std::vector<std::string> models;
-    for (const Fact* model : facts.all("caffe.model")) {
-        const Fact* handles = facts.best("caffe.handles", model->value);
+    for (const Fact* model : setup.facts.all("caffe.model")) {
+        const Fact* handles = setup.facts.best("caffe.handles", model->value);
         const auto word = terminal.quote(model->value);
         const bool listed = std::find(models.begin(), models.end(), word) != models.end();
         if (!listed && fit_for_command(model->value) && (handles == nullptr || handles->value != "0"))

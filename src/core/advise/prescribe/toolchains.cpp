@@ -5,6 +5,8 @@
 #include "advise/prescribe/prescribers.hpp"
 #include "advise/terminal.hpp"
 #include "compat/cuda.hpp"
+#include "compat/traits.hpp"
+#include "names/signatures.hpp"
 
 namespace cuwhy::advise {
 namespace {
@@ -19,8 +21,8 @@ bool has_conda_toolchain(const Build& build) {
 }
 
 // conda, whatever made the old one: it alone installs Python, nvcc and GCC without root.
-Fix environment_fix(const Build& build, const Target& target, const Facts& facts) {
-    const Terminal terminal(facts);
+Fix environment_fix(const Build& build, const Target& target, const Setup& setup) {
+    const Terminal terminal(setup);
     const auto python = python_for(build, target).str();
     const std::string gcc(newest_gcc(build.cuda));
     const auto name = "torch" + build.version.first(2).str();
@@ -29,11 +31,11 @@ Fix environment_fix(const Build& build, const Target& target, const Facts& facts
             .command = terminal.then(
                 fmt::format("conda create -n {} {} python={} pip{}", name, conda_toolkit(build.cuda), python,
                             target.windows ? "" : " gxx_linux-64=" + gcc),
-                "conda run -n " + name + " python -m pip install " + pip_arguments(build, facts, true)),
+                "conda run -n " + name + " python -m pip install " + pip_arguments(build, setup, true)),
             .note = target.windows ? "Activate it, and build in Visual Studio's x64 Native Tools prompt."
                                    : "Activate it, and build the extensions there.",
             .safety = Safety::review,
-            .install = packages_of(build, facts)};
+            .install = packages_of(build, setup)};
     fix.install.push_back({"python", python, {}});
     fix.install.push_back({"cuda-toolkit", build.cuda.str(), build.cuda.str()});
     if (!target.windows) fix.install.push_back({"gcc", gcc, {}});
@@ -42,9 +44,9 @@ Fix environment_fix(const Build& build, const Target& target, const Facts& facts
 
 }  // namespace
 
-Fixes whole_environment(const Facts& facts) {
-    const auto installed = installed_framework(facts);
-    const auto target = target_of(facts);
+Fixes whole_environment(const Setup& setup) {
+    const auto installed = installed_framework(setup);
+    const auto target = target_of(setup);
     if (!installed || installed->framework != Framework::torch || !installed->version || !target ||
         target->gpus.empty())
         return {};
@@ -56,40 +58,41 @@ Fixes whole_environment(const Facts& facts) {
     wanted.exact_gpu = true;
     const Build* build = nearest_build(*installed, wanted, has_conda_toolchain);
     if (build == nullptr) return {};
-    Fix fix = environment_fix(*build, *target, facts);
+    Fix fix = environment_fix(*build, *target, setup);
     fix.title = "if the project compiles CUDA code, make a whole environment: " + fix.title;
-    const bool loses_textures =
-        installed->cuda && *installed->cuda < Version{12} && build->cuda >= Version{12};
+    const bool loses_textures = installed->cuda &&
+                                compat::has_trait("cuda-has-texture-references", *installed->cuda) &&
+                                !compat::has_trait("cuda-has-texture-references", build->cuda);
     fix.note = sentences({fix.note, removals(*installed, *build),
                           loses_textures ? "CUDA 12 removes texture references." : ""});
     return {fix};
 }
 
-Fixes period_environment(const Facts& facts) {
-    const auto target = target_of(facts);
-    if (!target || facts.value("symptom") != "torch-removed-th-header") return {};
+Fixes period_environment(const Setup& setup) {
+    const auto target = target_of(setup);
+    if (!target || setup.symptom != "torch-removed-th-header") return {};
     Target wanted = *target;
     wanted.python.reset();
     wanted.exact_gpu = true;
     const auto still_has_thc = [](const Build& build) {
-        return build.version < Version{1, 11} && has_conda_toolchain(build);
+        return compat::has_trait("torch-has-thc", build.version) && has_conda_toolchain(build);
     };
     const Build* build = nearest_build({}, wanted, still_has_thc);
     if (build == nullptr) return {};
-    Fix fix = environment_fix(*build, *target, facts);
+    Fix fix = environment_fix(*build, *target, setup);
     fix.title = "build it unchanged with the last PyTorch that has THC: " + fix.title;
     if (target->gpus.empty())
         fix.note += " It serves GPUs up to " + build->kernels.sass.back().capability.sm() + ".";
     return {fix};
 }
 
-Fixes matching_toolkit(const Facts& facts) {
-    const auto installed = installed_framework(facts);
+Fixes matching_toolkit(const Setup& setup) {
+    const auto installed = installed_framework(setup);
     if (!installed || installed->framework != Framework::torch || !installed->cuda_is_known) return {};
     const auto cuda = installed->cuda->first(2);
-    if (facts.version("toolkit.version").value_or(Version{}).first(2) == cuda) return {};
+    if (setup.facts.version("toolkit.version").value_or(Version{}).first(2) == cuda) return {};
 
-    const Terminal terminal(facts);
+    const Terminal terminal(setup);
     Fix fix{.title = "install the CUDA " + cuda.str() +
                      " toolkit, which this PyTorch was built with, and build with it",
             .safety = Safety::review};
@@ -97,7 +100,7 @@ Fixes matching_toolkit(const Facts& facts) {
                              ? "/usr/local/cuda-" + cuda.str()
                              : R"(C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v)" + cuda.str();
     bool present = false;
-    for (const Fact* other : facts.all("toolkit.other")) {
+    for (const Fact* other : setup.facts.all("toolkit.other")) {
         const auto version = Version::parse(other->value).value_or(Version{});
         if (other->origin != Origin::measured || version.part(0) != cuda.part(0) ||
             (present && version.first(2) != cuda))
@@ -106,7 +109,7 @@ Fixes matching_toolkit(const Facts& facts) {
         present = true;
         fix.title = "build with the CUDA " + version.first(2).str() + " toolkit that is already installed";
     }
-    if (!present && facts.holds("installer=conda") && !conda_toolkit(cuda).empty()) {
+    if (!present && setup.platform.conda() && !conda_toolkit(cuda).empty()) {
         fix.command = terminal.conda_install() + " " + conda_toolkit(cuda);
         fix.note = "Then activate the environment again, with CUDA_HOME unset or pointing to it.";
         fix.install = {{"cuda-toolkit", cuda.str(), cuda.str()}};

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
+#include "model/job.hpp"
+
 namespace cuwhy::read {
-namespace {
-
-constexpr std::uint64_t kProgressOfANewAttempt = 3;
-constexpr std::size_t kMostMarks = 100'000;
-
-}  // namespace
 
 void Attempts::add_seam(std::uint64_t line) {
     if (seams_.size() < kMostMarks && (seams_.empty() || line > seams_.back())) seams_.push_back(line);
@@ -21,7 +17,7 @@ void Attempts::progress(std::uint64_t line) {
     ++progress_;
     if (!stopped_ || !may_resume_) return;
     if (progress_ == progress_at_stop_ + 1) resumed_line_ = line;
-    if (progress_ == progress_at_stop_ + kProgressOfANewAttempt) add_seam(resumed_line_ - 1);
+    if (progress_ == progress_at_stop_ + kProgressOfALiveJob) add_seam(resumed_line_ - 1);
 }
 
 void Attempts::new_run(std::uint64_t line) {
@@ -33,7 +29,7 @@ void Attempts::restart(std::uint64_t line, const std::string& launcher, const st
     ++segment_;
     const bool spoke_before =
         launcher.empty() ? restarts_left != restarts_left_ : announcers_.contains(launcher);
-    if (announcers_.empty() || spoke_before || progress_ >= progress_at_restart_ + kProgressOfANewAttempt) {
+    if (announcers_.empty() || spoke_before || progress_ >= progress_at_restart_ + kProgressOfALiveJob) {
         add_seam(line);
     } else {
         // Another node joins the same restart, and what its ranks printed on their way out is still old.
@@ -61,7 +57,7 @@ void Attempts::workers_failed(std::uint64_t line, const std::string& launcher) {
     ++segment_;
     if (const auto known = failure_of_.find(launcher); known != failure_of_.end()) {
         const Mark& earlier = failures_[known->second];
-        const bool ran_again = progress_ >= earlier.progress + kProgressOfANewAttempt ||
+        const bool ran_again = progress_ >= earlier.progress + kProgressOfALiveJob ||
                                (!launcher.empty() && tracebacks_ > earlier.tracebacks);
         if (!ran_again) return;
         add_seam(failures_[last_of_attempt(known->second)].line);
@@ -89,7 +85,7 @@ void Attempts::job_starts(std::uint64_t line) {
 }
 
 void Attempts::finish() {
-    if (!failures_.empty() && progress_ >= failures_.back().progress + kProgressOfANewAttempt)
+    if (!failures_.empty() && progress_ >= failures_.back().progress + kProgressOfALiveJob)
         add_seam(failures_.back().line);
 }
 

@@ -25,11 +25,13 @@ public:
 
     // Changes wherever there may be a seam, so that errors on its two sides are not folded together.
     int segment() const { return segment_; }
-    std::size_t seams() const { return seams_.size(); }
+    bool is_full() const { return seams_.size() == kMostMarks || failures_.size() == kMostMarks; }
     std::uint64_t progress_count() const { return progress_; }
     int attempt_at(std::uint64_t line) const;
 
 private:
+    static constexpr std::size_t kMostMarks = 100'000;
+
     struct Mark {
         std::uint64_t line;
         std::uint64_t progress;

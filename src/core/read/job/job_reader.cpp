@@ -61,7 +61,9 @@ Unwrapped JobReader::attribute(std::string_view text, Place& place) {
 
 void JobReader::read(const std::vector<Extracted>& extracted, const Place& place, std::string_view message) {
     for (const auto& one : extracted) {
-        if (one.name.starts_with(kEventPrefix)) launchers_.read(Event(one), {place, labels_, message});
+        if (!one.name.starts_with(kEventPrefix)) continue;
+        launchers_.read(Event(one), {place, labels_, message});
+        note_trouble();
     }
 }
 
@@ -70,8 +72,18 @@ void JobReader::note_progress(const Place& place) {
     voices_.note_progress();
 }
 
+bool JobReader::wants_progress() const {
+    constexpr std::uint64_t kProgressOfALoneLog = 16;
+    const bool has_ranks = speakers_.any() || launchers_.saw_an_exit();
+    const auto enough = kProgressOfALoneLog + (has_ranks ? progress_while_dying(voices_.size()) : 0);
+    return attempts_.progress_count() < progress_at_trouble_ + enough;
+}
+
 void JobReader::settle(Evidence& evidence) {
     attempts_.finish();
+    if (attempts_.is_full() || launchers_.is_full() || speakers_.is_full() || voices_.is_full())
+        evidence.warnings.emplace_back(
+            "it tells of so many processes or restarts that the later ones were left out");
     const auto settle_place = [&](Place& place) {
         speakers_.settle(place);
         place.attempt = path_.attempt + attempts_.attempt_at(place.line);

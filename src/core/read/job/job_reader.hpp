@@ -21,6 +21,9 @@ public:
     // These two are about the line that was last attributed.
     void read(const std::vector<Extracted>& extracted, const Place& place, std::string_view message);
     void note_progress(const Place& place);
+    // From each error or event on, progress is counted until more of it would change nothing.
+    void note_trouble() { progress_at_trouble_ = attempts_.progress_count(); }
+    bool wants_progress() const;
     void gap() { voices_.gap(); }
 
     void settle(Evidence& evidence);
@@ -35,6 +38,7 @@ private:
     Speakers speakers_;
     Attempts attempts_;
     Voices voices_;
+    std::uint64_t progress_at_trouble_ = 0;
     LauncherReader launchers_{speakers_, attempts_};
 };
 

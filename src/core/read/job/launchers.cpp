@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t kMostRecords = 200'000;
 constexpr std::size_t kLongestEventText = 400;
-constexpr std::uint64_t kProgressOfANewStep = 3;
 constexpr int kKillStatus = -9;
 constexpr int kTerminateStatus = -15;
 
@@ -56,7 +55,7 @@ void LauncherReader::add_process(const Labels& subject, const Line& line) {
 }
 
 bool LauncherReader::is_tearing_down() const {
-    return progress_at_teardown_ && attempts_.progress_count() < *progress_at_teardown_ + kProgressOfANewStep;
+    return progress_at_teardown_ && attempts_.progress_count() < *progress_at_teardown_ + kProgressOfALiveJob;
 }
 
 void LauncherReader::add_exit(const Labels& subject, int status, const Line& line, bool of_task) {
@@ -101,7 +100,8 @@ void LauncherReader::read_task_exits(const Event& event, const Line& line) {
     if (!status) return;
     if (tasks.empty() && named != Labels{}) add_exit(named, *status, line, true);
     for (const int task : tasks) {
-        if (record_.exits.size() > kMostRecords) break;
+        is_full_ |= record_.exits.size() > kMostRecords;
+        if (is_full_) break;
         speakers_.learn({.task = task, .host = named.host});
         add_exit({.rank = task, .host = named.host}, *status, line, true);
     }
@@ -190,7 +190,8 @@ void LauncherReader::read(const Event& event, const Line& line) {
     const auto kept = record_.processes.size() + record_.exits.size() + record_.stands.size() +
                       record_.stops.size() + record_.kernel_reports.size() + told_to_end_.size() +
                       entries_.size() + largest_group_.size();
-    if (kept > 4 * kMostRecords) return;
+    is_full_ |= kept > 4 * kMostRecords;
+    if (is_full_) return;
     if (!event.text("agent").empty()) {
         record_.has_node_launcher = true;
         speakers_.note_node_launcher();

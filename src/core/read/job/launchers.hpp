@@ -22,6 +22,8 @@ public:
     LauncherReader(Speakers& speakers, Attempts& attempts) : speakers_(speakers), attempts_(attempts) {}
 
     void read(const Event& event, const Line& line);
+    bool saw_an_exit() const { return !record_.exits.empty(); }
+    bool is_full() const { return is_full_; }
     // The ranks of its places are numbers of Speakers.
     JobRecord finish();
 
@@ -44,6 +46,7 @@ private:
     Speakers& speakers_;
     Attempts& attempts_;
     JobRecord record_;
+    bool is_full_ = false;
     std::map<std::pair<int, std::string>, Labels> entries_;  // of a summary being printed, by task and host
     std::set<std::pair<int, int>> told_to_end_;              // by task and pid
     std::map<std::pair<std::string, int>, int> largest_group_;  // by host and pid

@@ -13,7 +13,8 @@ constexpr int kFirstUnsure = -2;  // -1 stands for no rank in the reader's table
 std::optional<int> Speakers::number_of(const Labels& labels) {
     if (labels == Labels{}) return std::nullopt;
     if (const auto known = numbers_.find(labels); known != numbers_.end()) return known->second;
-    if (numbers_.size() == kMostSpeakers) return labels.rank;
+    is_full_ |= numbers_.size() == kMostSpeakers;
+    if (is_full_) return labels.rank;
     learn(labels);
     const int number = labels.rank.value_or(kFirstUnsure - static_cast<int>(unsure_.size()));
     const auto added = numbers_.emplace(labels, number).first;
@@ -22,9 +23,9 @@ std::optional<int> Speakers::number_of(const Labels& labels) {
 }
 
 void Speakers::learn(const Labels& labels) {
-    if (first_rank_.size() + rank_of_pid_.size() + task_of_rank_.size() + host_of_task_.size() >
-        kMostSpeakers)
-        return;
+    is_full_ |= first_rank_.size() + rank_of_pid_.size() + task_of_rank_.size() + host_of_task_.size() >
+                4 * kMostSpeakers;
+    if (is_full_) return;
     if (labels.task && !labels.host.empty()) host_of_task_[*labels.task] = labels.host;
     if (!labels.rank) return;
     const int rank = *labels.rank;

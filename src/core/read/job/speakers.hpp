@@ -24,12 +24,16 @@ public:
     // Replaces the number in the place by the rank, and adds the host.
     void settle(Place& place) const;
 
+    bool any() const { return !numbers_.empty(); }
+    bool is_full() const { return is_full_; }
+
 private:
     std::optional<int> rank_of(const Labels& labels) const;
 
     std::map<Labels, int> numbers_;
     std::vector<const Labels*> unsure_;
     bool tasks_are_nodes_ = false;
+    bool is_full_ = false;
     std::map<std::pair<int, std::string>, int> rank_of_pid_;
     std::map<int, int> task_of_rank_;
     std::map<int, std::string> host_of_task_;

@@ -8,7 +8,6 @@ namespace cuwhy::read {
 namespace {
 
 constexpr std::size_t kLongestLastWords = 300;
-constexpr std::size_t kMostVoices = 200'000;
 
 std::optional<std::int64_t> step_in(std::string_view text) {
     static const Pattern step(R"((?:\b|global_)(?:step|iteration|iter)['"]?[ :=\[]*(\d{1,12})\b)",
@@ -23,7 +22,7 @@ void Voices::hear(std::optional<int> speaker, const Labels& labels, std::uint64_
                   std::string_view text) {
     line_ = line;
     latest_ = nullptr;
-    if (voices_.size() == kMostVoices && !voices_.contains(speaker)) return;
+    if (is_full() && !voices_.contains(speaker)) return;
     latest_ = &voices_[speaker];
     Process& process = latest_->process;
     text = text.substr(0, kLongestLastWords);

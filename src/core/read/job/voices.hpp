@@ -18,10 +18,15 @@ public:
     // Lines were passed over.
     void gap() { last_gap_ = line_ + 1; }
 
+    std::size_t size() const { return voices_.size(); }
+    bool is_full() const { return voices_.size() == kMostVoices; }
+
     // One process for each speaker, with the speaker's number as its rank.
     std::vector<Process> finish(const Place& document);
 
 private:
+    static constexpr std::size_t kMostVoices = 200'000;
+
     struct Voice {
         Process process;
         std::string step_line;

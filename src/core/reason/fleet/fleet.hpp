@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/report.hpp"
+#include "reason/inquiry.hpp"
 
 namespace cuwhy::reason {
 
@@ -16,6 +16,6 @@ struct Node {
 };
 
 // Each node's faults, folded, and how it differs from the nodes with the same hardware.
-Report compare_nodes(std::vector<Node> nodes);
+Inquiry compare_nodes(std::vector<Node> nodes);
 
 }  // namespace cuwhy::reason

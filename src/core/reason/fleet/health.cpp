@@ -6,6 +6,7 @@
 
 #include "reason/check.hpp"
 #include "reason/fleet/hardware.hpp"
+#include "setup/setup.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -22,20 +23,18 @@ bool driver_library_is_the_callers(const Facts& facts) {
                                (is_odd && contains(facts.value("env.LD_LIBRARY_PATH"), folder)));
 }
 
-std::optional<Diagnosis> missing_gpus(const Facts& facts, std::int64_t expected) {
+std::optional<Suspect> missing_gpus(const Facts& facts, std::int64_t expected) {
     const auto installed = installed_gpus(facts);
     if (!installed || *installed >= expected) return std::nullopt;
-    return Diagnosis{.cause = "hardware-fault",
-                     .confidence = Confidence::likely,
-                     .blame = Blame::machine,
-                     .action = Action::exclude_node,
-                     .summary = fmt::format("the node has {} of its {} GPUs", *installed, expected),
-                     .facts = facts};
+    return Suspect{{.cause = "hardware-fault",
+                    .summary = fmt::format("the node has {} of its {} GPUs", *installed, expected),
+                    .setup = std::make_shared<Setup>(facts)},
+                   {.found = Confidence::likely}};
 }
 
 }  // namespace
 
-Report check_health(const Facts& facts, const HealthOptions& options) {
+Inquiry check_health(const Facts& facts, const HealthOptions& options) {
     Facts present;
     std::vector<std::string> notes;
     for (const Fact& fact : facts) {
@@ -49,16 +48,14 @@ Report check_health(const Facts& facts, const HealthOptions& options) {
             present.add(fact);
         }
     }
-    Report report = check(present);
-    std::erase_if(report.diagnoses, [&](const Diagnosis& fault) {
-        return fault.action != Action::exclude_node || fault.confidence < Confidence::likely ||
-               (fault.cause == "driver-library-mismatch" && driver_library_is_the_callers(facts));
+    Inquiry inquiry = check(present);
+    std::erase_if(inquiry.suspects, [&](const Suspect& fault) {
+        return fault.account.cause == "driver-library-mismatch" && driver_library_is_the_callers(facts);
     });
     if (auto fault = missing_gpus(facts, options.expected_gpus))
-        report.diagnoses.push_back(std::move(*fault));
-    report.verdict = report.diagnoses.empty() ? Verdict::none : Verdict::diagnosed;
-    report.notes = std::move(notes);
-    return report;
+        inquiry.suspects.push_back(std::move(*fault));
+    inquiry.record.notes = std::move(notes);
+    return inquiry;
 }
 
 }  // namespace cuwhy::reason

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/report.hpp"
+#include "reason/inquiry.hpp"
 
 namespace cuwhy::reason {
 
@@ -9,7 +9,7 @@ struct HealthOptions {
     bool driver_may_sleep = false;  // without persistence mode it takes seconds to wake each GPU
 };
 
-// Only the faults for which a node should be drained: the machine's own, likely or surer, and present now.
-Report check_health(const Facts& facts, const HealthOptions& options);
+// The faults that are present now, and are not of the caller's own making.
+Inquiry check_health(const Facts& facts, const HealthOptions& options);
 
 }  // namespace cuwhy::reason

@@ -6,7 +6,6 @@
 #include "compat/builds.hpp"
 #include "compat/cuda.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/views.hpp"
 
 namespace cuwhy::reason {
 namespace {
@@ -25,15 +24,14 @@ Finding misfit(Fit fit, const std::string& build, const Gpu& gpu, std::vector<Fa
             std::move(support), too_old ? CauseId("gpu-too-old") : "gpu-too-new", confidence};
 }
 
-// A CUDA release's libraries run on later GPUs of a major that it knows, except that cuDNN for CUDA 9 fails
-// on Turing.
 std::optional<Fit> libraries_fit(const Version& cuda, ComputeCapability gpu) {
     if (cuda.size() < 2) {
         const auto earliest = libraries_fit({cuda.part(0), 0}, gpu);
         return earliest == Fit::gpu_too_new && cuda.part(0) >= 12 ? std::nullopt : earliest;
     }
     const auto fit = compat::cuda_fit(cuda, gpu);
-    const bool knows_major = compat::cuda_fit(cuda, {gpu.major, 0}) == Fit::native && gpu.number() != 75;
+    const bool knows_major =
+        compat::cuda_fit(cuda, {gpu.major, 0}) == Fit::native && compat::is_served_by_its_generation(gpu);
     return fit == Fit::gpu_too_new && knows_major ? Fit::native : fit;
 }
 
@@ -46,10 +44,11 @@ bool another_flavour_fits(const Facts& facts, ComputeCapability gpu) {
     });
 }
 
-std::optional<Finding> judge_tensorflow_kernels(const Facts& facts, const Gpu& gpu) {
+std::optional<Finding> judge_tensorflow_kernels(const Setup& setup, const Gpu& gpu) {
+    const Facts& facts = setup.facts;
     const auto version = facts.version("tensorflow.version");
     const auto* build =
-        version && !facts.holds("framework=torch") ? compat::tensorflow_build(*version) : nullptr;
+        version && setup.stack.framework == "tensorflow" ? compat::tensorflow_build(*version) : nullptr;
     if (build == nullptr || build->sass.text().empty() ||
         compat::kernels_of(*build).fit(gpu.capability) != Fit::gpu_too_old) {
         return std::nullopt;
@@ -58,24 +57,24 @@ std::optional<Finding> judge_tensorflow_kernels(const Facts& facts, const Gpu& g
                   support_of({facts.best("tensorflow.version"), gpu.fact}), Confidence::likely);
 }
 
-std::optional<Finding> judge_gpu(const Facts& facts, const Gpu& gpu) {
-    const Fact* cuda = build_cuda(facts);
+std::optional<Finding> judge_gpu(const Setup& setup, const Gpu& gpu) {
+    const Facts& facts = setup.facts;
+    const Fact* cuda = setup.stack.cuda;
     const Fact* archs = cuda == nullptr || cuda->name == "torch.cuda" ? facts.best("torch.archs") : nullptr;
     const auto kernels = compat::KernelSet::parse(archs != nullptr ? archs->value : "");
-    const bool guessed =
-        cuda != nullptr && cuda->subject == kDefaultWheel && (archs == nullptr || !archs->firm());
+    const bool guessed = setup.stack.cuda_is_guessed && (archs == nullptr || !archs->firm());
     const auto at_most =
         guessed && another_flavour_fits(facts, gpu.capability) ? Confidence::possible : Confidence::certain;
-    const auto label = build_label(facts);
+    const auto label = setup.stack.label();
     const auto kernel_fit = kernels.empty() ? std::nullopt : std::optional(kernels.fit(gpu.capability));
 
     if (kernel_fit && !compat::runs(*kernel_fit)) {
         auto finding = misfit(*kernel_fit, label, gpu, support_of({archs, gpu.fact}), at_most);
-        finding.statement += ": it holds code for " + kernels.str();
+        finding.detail = "it holds code for " + kernels.str();
         return finding;
     }
-    if (auto finding = judge_tensorflow_kernels(facts, gpu)) return finding;
-    const auto version = cuda != nullptr ? Version::parse(cuda->value) : std::nullopt;
+    if (auto finding = judge_tensorflow_kernels(setup, gpu)) return finding;
+    const auto version = setup.stack.cuda_version();
     const auto library_fit = version ? libraries_fit(*version, gpu.capability) : std::nullopt;
     if (library_fit && library_fit != Fit::native) {
         // From CUDA 11 on, the libraries mostly get by on a later GPU if the build itself has PTX.
@@ -113,11 +112,12 @@ void judge_extension(const Facts& facts, const Gpu& gpu, Findings& findings) {
 
 }  // namespace
 
-void judge_architecture(const Facts& facts, Findings& findings) {
-    const auto gpus = gpus_in(facts);
+void judge_architecture(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
+    const auto& gpus = setup.gpus;
     Findings supported;
     for (const auto& gpu : gpus) {
-        if (auto finding = judge_gpu(facts, gpu))
+        if (auto finding = judge_gpu(setup, gpu))
             (finding->cause.empty() ? supported : findings).push_back(std::move(*finding));
         judge_cudnn_range(facts, gpu, findings);
         judge_extension(facts, gpu, findings);

@@ -6,8 +6,6 @@
 
 #include "compat/cuda.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/judges/measured.hpp"
-#include "reason/views.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -16,14 +14,14 @@ namespace {
 // The binaries of one package. Many ship a file for each GPU or CUDA, so it is at fault only if all are.
 struct Extension {
     std::string name;
-    std::string role;
+    FactValue role = "extension.role=other";
     std::vector<const Fact*> archs;
     std::vector<const Fact*> cudas;
 
     Confidence confidence() const {
-        return role == "given"   ? Confidence::certain
-               : role == "other" ? Confidence::possible
-                                 : Confidence::likely;
+        return role == "extension.role=given"   ? Confidence::certain
+               : role == "extension.role=other" ? Confidence::possible
+                                                : Confidence::likely;
     }
 };
 
@@ -39,8 +37,10 @@ std::map<std::string, Extension> extensions_in(const Facts& facts) {
         const auto found = by_file.find(fact.subject);
         if (found == by_file.end()) continue;
         auto& extension = *found->second;
-        if (fact.name == "extension.role" && (extension.role.empty() || extension.role == "other"))
-            extension.role = fact.value;
+        for (const auto role : std::initializer_list<FactValue>{
+                 "extension.role=given", "extension.role=torch", "extension.role=runtime"}) {
+            if (fact.is(role) && extension.role == "extension.role=other") extension.role = role;
+        }
         if (fact.name == "extension.archs" && !compat::KernelSet::parse(fact.value).empty())
             extension.archs.push_back(&fact);
         if (fact.name == "extension.cuda" && Version::parse(fact.value)) extension.cudas.push_back(&fact);
@@ -78,7 +78,7 @@ void judge_extension_kernels(const Extension& extension, const Gpu& gpu, Finding
     const auto lacks = [&](const Fact* archs) { return !compat::runs(fit_of(archs, gpu)); };
     const auto first = std::find_if(extension.archs.begin(), extension.archs.end(), lacks);
     const bool all = std::all_of(extension.archs.begin(), extension.archs.end(), lacks);
-    if (first == extension.archs.end() || (!all && extension.role != "given")) return;
+    if (first == extension.archs.end() || (!all && extension.role != "extension.role=given")) return;
     findings.push_back(
         {"extension-lacks-gpu",
          fmt::format("{} has no code for {}: it is built for {}",
@@ -107,7 +107,7 @@ void judge_extension_cuda(const Facts& facts, const Fact* driver, const Extensio
     }
     // These two compare the versions as they are imported; any other may get by with a runtime of its own.
     const auto torch = facts.version("torch.cuda");
-    if (extension.role == "torch" && torch &&
+    if (extension.role == "extension.role=torch" && torch &&
         all([&](const Version& built) { return built.part(0) != torch->part(0); })) {
         findings.push_back({"extension-for-other-cuda",
                             fmt::format("{} is built with CUDA {}, and PyTorch with {}", extension.name,
@@ -120,40 +120,42 @@ void judge_extension_cuda(const Facts& facts, const Fact* driver, const Extensio
 }
 
 // Returns whether all of them run. PyTorch's own kernels have another judge.
-bool judge_framework_kernels(const Facts& all, const Gpu& gpu, Findings& findings) {
+bool judge_framework_kernels(const Setup& setup, const Gpu& gpu, Findings& findings) {
     bool runs = true;
     for (const auto& [name, label] : {std::pair<std::string, const char*>("torch", ""),
                                       {"cudnn", "cuDNN"},
                                       {"tensorflow", "TensorFlow"},
                                       {"jax", "JAX"}}) {
-        const Fact* archs = all.best(FactName::read(name + ".archs"));
+        const Fact* archs = setup.facts.best(FactName::read(name + ".archs"));
         if (archs == nullptr || compat::KernelSet::parse(archs->value).empty() ||
             compat::runs(fit_of(archs, gpu)))
             continue;
-        const bool in_use = name == "torch" || name == "cudnn" || all.holds("framework", name);
+        const bool in_use = name == "torch" || name == "cudnn" || name == setup.stack.framework.view();
         runs = runs && !in_use;
         if (name == "torch") continue;
         const bool too_old = fit_of(archs, gpu) == compat::Fit::gpu_too_old;
-        findings.push_back(
-            {too_old ? FindingId("build-dropped-gpu") : "build-predates-gpu",
-             fmt::format("this {} has no code for {}: it holds code for {}", label, gpu.label, archs->value),
-             support_of({archs, gpu.fact}), too_old ? CauseId("gpu-too-old") : "gpu-too-new",
-             in_use ? Confidence::likely : Confidence::possible});
+        findings.push_back({too_old ? FindingId("build-dropped-gpu") : "build-predates-gpu",
+                            fmt::format("this {} has no code for {}", label, gpu.label),
+                            support_of({archs, gpu.fact}),
+                            too_old ? CauseId("gpu-too-old") : "gpu-too-new",
+                            in_use ? Confidence::likely : Confidence::possible,
+                            {},
+                            "it holds code for " + archs->value});
     }
     return runs;
 }
 
 }  // namespace
 
-void judge_binaries(const Facts& all, Findings& findings) {
-    const Facts facts = measured_only(all);
+void judge_binaries(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
     const auto extensions = extensions_in(facts);
-    const Fact* driver = all.best("driver.cuda");
-    for (const auto& gpu : gpus_in(all)) {
-        const bool framework_runs = judge_framework_kernels(all, gpu, findings);
+    const Fact* driver = setup.driver.cuda;
+    for (const auto& gpu : setup.gpus) {
+        const bool framework_runs = judge_framework_kernels(setup, gpu, findings);
         for (const auto& [name, extension] : extensions) {
             // A new framework brings new extensions, so theirs would be the same fault again.
-            if (!framework_runs && extension.role != "given") continue;
+            if (!framework_runs && extension.role != "extension.role=given") continue;
             judge_extension_kernels(extension, gpu, findings);
             judge_ptx(facts, driver, extension, gpu, findings);
         }

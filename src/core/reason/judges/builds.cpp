@@ -4,13 +4,14 @@
 #include <fmt/core.h>
 
 #include "compat/cuda.hpp"
+#include "compat/traits.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/views.hpp"
 
 namespace cuwhy::reason {
 namespace {
 
-void judge_flavour(const Facts& facts, Findings& findings) {
+void judge_flavour(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     // Without a GPU, a CPU build is the right one.
     const Fact* gpu = facts.has("gpu.name") ? facts.best("gpu.name") : facts.best("gpu.capability");
     const Fact* cuda = facts.best("torch.cuda");
@@ -20,14 +21,14 @@ void judge_flavour(const Facts& facts, Findings& findings) {
     } else if (cuda != nullptr && cuda->value == "none") {
         findings.push_back({"build-lacks-cuda", "this PyTorch is a CPU-only build", support_of({cuda}),
                             gpu != nullptr ? "cpu-only-build" : CauseId{}});
-    } else if (cuda != nullptr && cuda->subject != kDefaultWheel) {
+    } else if (cuda != nullptr && !setup.stack.cuda_is_guessed) {
         findings.push_back(
             {"build-has-cuda", "this PyTorch is built with CUDA " + cuda->value, support_of({cuda})});
     }
 
     const auto tensorflow = facts.version("tensorflow.version");
-    if (tensorflow && tensorflow->first(2) > Version{2, 10} && facts.holds("os=windows") &&
-        !facts.holds("platform=wsl") && !facts.holds("framework=torch")) {
+    if (tensorflow && !compat::has_trait("tensorflow-has-windows-gpu", *tensorflow) &&
+        setup.platform.windows() && setup.stack.framework == "tensorflow") {
         findings.push_back(
             {"tensorflow-on-windows",
              fmt::format("TensorFlow {} has no GPU build for native Windows; 2.10 was the last",
@@ -76,9 +77,10 @@ void judge_cudnn(const Facts& facts, Findings& findings) {
     }
 }
 
-void judge_toolkit(const Facts& facts, Findings& findings) {
-    const Fact* cuda = build_cuda(facts);
-    const bool guessed = cuda != nullptr && cuda->subject == kDefaultWheel;
+void judge_toolkit(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
+    const Fact* cuda = setup.stack.cuda;
+    const bool guessed = setup.stack.cuda_is_guessed;
     const auto built = cuda != nullptr && (!guessed || facts.has("extension.cuda"))
                            ? Version::parse(cuda->value)
                            : std::nullopt;
@@ -92,19 +94,19 @@ void judge_toolkit(const Facts& facts, Findings& findings) {
     if (differs(toolkit)) {
         findings.push_back(
             {"toolkit-differs-from-build",
-             fmt::format("CUDA {} is installed, beside {}", toolkit->str(), build_label(facts)),
+             fmt::format("CUDA {} is installed, beside {}", toolkit->str(), setup.stack.label()),
              support_of({installed, cuda})});
     } else if (built && toolkit && toolkit->size() > 1 && built->first(2) != toolkit->first(2)) {
         findings.push_back(
             {"toolkit-a-minor-apart",
-             fmt::format("CUDA {} is installed, beside {}", toolkit->str(), build_label(facts)),
+             fmt::format("CUDA {} is installed, beside {}", toolkit->str(), setup.stack.label()),
              support_of({installed, cuda})});
     }
     if (const auto extension = facts.version("extension.cuda");
         differs(extension) && facts.best("extension.cuda")->origin != Origin::measured) {
         findings.push_back({"extension-for-other-cuda",
                             fmt::format("an extension was compiled with CUDA {}, for {}", extension->str(),
-                                        build_label(facts)),
+                                        setup.stack.label()),
                             support_of({facts.best("extension.cuda"), cuda}), "extension-abi-mismatch",
                             guessed ? Confidence::possible : Confidence::likely});
     }
@@ -120,7 +122,8 @@ void judge_toolkit(const Facts& facts, Findings& findings) {
 }
 
 void judge_compiler_age(const Facts& facts, Findings& findings) {
-    if (const auto gcc = facts.version("compiler.gcc"); gcc && gcc->size() > 1 && *gcc < Version{4, 8}) {
+    if (const auto gcc = facts.version("compiler.gcc");
+        gcc && gcc->size() > 1 && !compat::has_trait("gcc-has-cxx11", *gcc)) {
         findings.push_back({"compiler-lacks-cxx11", fmt::format("GCC {} predates full C++11", gcc->str()),
                             support_of({facts.best("compiler.gcc")})});
     }
@@ -141,12 +144,13 @@ void judge_nccl(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_builds(const Facts& facts, Findings& findings) {
-    judge_flavour(facts, findings);
+void judge_builds(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
+    judge_flavour(setup, findings);
     judge_cudnn(facts, findings);
     judge_compiler_age(facts, findings);
     judge_nccl(facts, findings);
-    judge_toolkit(facts, findings);
+    judge_toolkit(setup, findings);
 }
 
 }  // namespace cuwhy::reason

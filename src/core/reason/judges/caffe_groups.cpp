@@ -3,7 +3,8 @@
 
 namespace cuwhy::reason {
 
-void judge_caffe_groups(const Facts& facts, Findings& findings) {
+void judge_caffe_groups(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     // Fewer are no more than an ordinary network makes. Never certain: Caffe may be built without cuDNN.
     constexpr std::int64_t kManyHandles = 48;
     for (const Fact* layers : facts.all("caffe.grouped_layers")) {

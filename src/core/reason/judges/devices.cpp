@@ -31,7 +31,8 @@ std::optional<Count> visible_gpus(const Facts& facts) {
 
 }  // namespace
 
-void judge_devices(const Facts& facts, Findings& findings) {
+void judge_devices(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     const auto visible = visible_gpus(facts);
     const auto ranks = parse_integer(facts.value("job.ranks_per_node"));
     if (visible && ranks && visible->gpus > 0 && *ranks > visible->gpus) {

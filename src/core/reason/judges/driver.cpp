@@ -3,7 +3,6 @@
 
 #include "compat/cuda.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/views.hpp"
 
 namespace cuwhy::reason {
 namespace {
@@ -30,9 +29,10 @@ void judge_module_version(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_driver(const Facts& facts, Findings& findings) {
+void judge_driver(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     judge_module_version(facts, findings);
-    const Fact* driver = facts.best("driver.cuda");
+    const Fact* driver = setup.driver.cuda;
     const auto ceiling = facts.version("driver.cuda");
     if (!ceiling) return;
     if (ceiling->part(0) == 0) {
@@ -42,7 +42,7 @@ void judge_driver(const Facts& facts, Findings& findings) {
     }
     if (driver->firm())
         findings.push_back({"driver-answers", "a driver is installed, and answers", support_of({driver})});
-    const Fact* cuda = build_cuda(facts);
+    const Fact* cuda = setup.stack.cuda;
     if (cuda == nullptr) return;
     const auto needed = *Version::parse(cuda->value);
     const auto support = support_of({cuda, driver});
@@ -52,9 +52,9 @@ void judge_driver(const Facts& facts, Findings& findings) {
         case compat::DriverFit::too_old:
             findings.push_back({"driver-below-runtime",
                                 fmt::format("the driver implements CUDA up to {}, too old for {}",
-                                            ceiling->str(), build_label(facts)),
+                                            ceiling->str(), setup.stack.label()),
                                 support, "driver-too-old",
-                                cuda->subject == kDefaultWheel ? Confidence::possible : Confidence::certain});
+                                setup.stack.cuda_is_guessed ? Confidence::possible : Confidence::certain});
             break;
         case compat::DriverFit::minor_version:
             findings.push_back({"driver-a-minor-behind", both, support});

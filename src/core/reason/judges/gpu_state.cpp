@@ -5,7 +5,6 @@
 
 #include "knowledge/tables.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/judges/measured.hpp"
 #include "util/byte_size.hpp"
 #include "util/text.hpp"
 
@@ -83,7 +82,7 @@ void judge_compute_modes(const Facts& facts, Findings& findings) {
         }
     }
     for (auto& finding : closed) {
-        if (closed.size() < modes.size()) finding.confidence = Confidence::possible;
+        if (closed.size() < modes.size()) finding.at_most = Confidence::possible;
         findings.push_back(finding);
     }
     if (!modes.empty() && std::all_of(modes.begin(), modes.end(), [](const Fact* mode) {
@@ -155,8 +154,8 @@ void judge_health(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_gpu_state(const Facts& all, Findings& findings) {
-    const Facts facts = measured_only(all);
+void judge_gpu_state(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
     judge_visibility(facts, findings);
     judge_compute_modes(facts, findings);
     judge_card_in_use(facts, findings);

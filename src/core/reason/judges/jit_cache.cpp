@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 
 #include "reason/judges/judges.hpp"
-#include "reason/judges/measured.hpp"
 
 namespace cuwhy::reason {
 
-void judge_jit_cache(const Facts& facts, Findings& findings) {
+void judge_jit_cache(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     const Fact* state = facts.best("jit_cache.state");
     if (state == nullptr) return;
     const auto fault = [&](const std::string& statement, const std::string& shown, Confidence confidence) {

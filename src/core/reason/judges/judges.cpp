@@ -2,8 +2,8 @@
 
 namespace cuwhy::reason {
 
-Findings judge(const Facts& facts) {
-    using Judge = void (*)(const Facts&, Findings&);
+Findings judge(const Setup& setup) {
+    using Judge = void (*)(const Setup&, Findings&);
     const std::vector<Judge> judges{
         // Those that can name a file or setting come first, for `check` makes a cause's first finding its
         // headline.
@@ -13,7 +13,9 @@ Findings judge(const Facts& facts) {
         judge_known_bugs,   judge_memory,    judge_binaries,
     };
     Findings findings;
-    for (const Judge one : judges) one(facts, findings);
+    for (const Judge one : judges) one(setup, findings);
+    if (setup.phase == Phase::running)
+        findings.push_back({"made-progress", "the job had been running on the GPU before it failed"});
     return findings;
 }
 

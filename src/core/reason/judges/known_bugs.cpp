@@ -24,7 +24,8 @@ bool version_among(knowledge::Cell cell, const std::optional<Version>& version) 
 
 }  // namespace
 
-void judge_known_bugs(const Facts& facts, Findings& findings) {
+void judge_known_bugs(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     for (const auto& bug : knowledge::known_bugs_table()) {
         const auto names = facts.all("gpu.name");
         const auto is_this_gpu = [&](std::string_view model) {

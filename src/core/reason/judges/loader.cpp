@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "reason/judges/judges.hpp"
-#include "reason/judges/measured.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -119,8 +118,8 @@ void judge_cudnn_copy(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_loader(const Facts& all, Findings& findings) {
-    const Facts facts = measured_only(all);
+void judge_loader(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
     for (const auto* state : facts.all("load.state")) {
         if (contains(state->value, "fail")) findings.push_back(failed_load(facts, *state));
     }

@@ -5,8 +5,6 @@
 
 #include "compat/cuda.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/judges/measured.hpp"
-#include "reason/views.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -19,7 +17,8 @@ Finding not_passed_in(std::initializer_list<const Fact*> support) {
             support_of(support), "gpu-not-exposed", Confidence::likely};
 }
 
-Finding unloaded_module(const Facts& facts) {
+Finding unloaded_module(const Setup& setup) {
+    const Facts& facts = setup.measured;
     const Fact* module = facts.best("kernel.module");
     const Fact* reason = facts.with("pci.driver=vfio-pci");
     std::string statement = "no NVIDIA kernel module is installed";
@@ -35,14 +34,15 @@ Finding unloaded_module(const Facts& facts) {
         statement = reason != nullptr ? "NVIDIA's kernel module is not loaded; Secure Boot is on, and "
                                         "refuses it unless it is signed"
                                       : "NVIDIA's kernel module is installed, but not loaded";
-    } else if (in_container(facts)) {
+    } else if (setup.measured_platform.container) {
         statement = "the host has not loaded NVIDIA's kernel module";
     }
     return {"module-not-loaded", statement, support_of({facts.best("pci.gpu"), module, reason}),
             "driver-missing", facts.has("pci.gpu") ? Confidence::certain : Confidence::likely};
 }
 
-MaybeFinding judge_device_files(const Facts& facts) {
+MaybeFinding judge_device_files(const Setup& setup) {
+    const Facts& facts = setup.measured;
     const auto devices = facts.all("device.access");
     const auto is_card = [](const Fact* device) { return is_digit(device->subject.back()); };
     const bool some_card_opens = std::any_of(devices.begin(), devices.end(), [&](const Fact* device) {
@@ -57,7 +57,7 @@ MaybeFinding judge_device_files(const Facts& facts) {
         // On a host, the driver makes its device files when they are first needed.
         const bool nvml_made_it = facts.holds("nvml.status=ok") && device->subject != "/dev/nvidia-uvm";
         if (!device->is("device.access=absent") || nvml_made_it) continue;
-        if (in_container(facts)) return not_passed_in({facts.best("pci.gpu"), device});
+        if (setup.measured_platform.container) return not_passed_in({facts.best("pci.gpu"), device});
         if (device->subject == "/dev/dxg")
             return Finding{"wsl-lacks-gpu", "Windows gives this WSL distribution no GPU",
                            support_of({device}), "driver-missing", Confidence::likely};
@@ -65,12 +65,13 @@ MaybeFinding judge_device_files(const Facts& facts) {
     return std::nullopt;
 }
 
-MaybeFinding judge_hidden_by_system(const Facts& facts) {
+MaybeFinding judge_hidden_by_system(const Setup& setup) {
+    const Facts& facts = setup.measured;
     const Fact* refusal = facts.with("nvml.status=NVML_ERROR_OPERATING_SYSTEM");
     if (refusal == nullptr) refusal = facts.with("gpu.count=0");
     if (refusal == nullptr) return std::nullopt;
-    if (in_container(facts)) return not_passed_in({refusal});
-    if (facts.holds("platform=slurm") || refusal->name == "nvml.status") {
+    if (setup.measured_platform.container) return not_passed_in({refusal});
+    if (setup.measured_platform.slurm || refusal->name == "nvml.status") {
         return Finding{"job-lacks-gpu", "the driver is there, but this job was given no GPU",
                        support_of({refusal}), "gpu-not-exposed", Confidence::likely};
     }
@@ -84,7 +85,8 @@ MaybeFinding judge_hidden_by_system(const Facts& facts) {
 }
 
 // Only the first break in the way: all after it would be its echo.
-MaybeFinding judge_access(const Facts& facts) {
+MaybeFinding judge_access(const Setup& setup) {
+    const Facts& facts = setup.measured;
     const bool driver_stirs = facts.holds("nvml.status=ok") || facts.holds("nvml.status=hung") ||
                               facts.holds("nvml.status=crashed") ||
                               facts.holds("nvml.status=NVML_ERROR_LIB_RM_VERSION_MISMATCH");
@@ -95,12 +97,12 @@ MaybeFinding judge_access(const Facts& facts) {
         finding.support[0].text = "no NVIDIA display or 3D controller is on the PCI bus";
         return finding;
     }
-    if (facts.has("kernel.module") && !loaded && !driver_stirs) return unloaded_module(facts);
-    if (auto finding = judge_device_files(facts)) return finding;
-    if (auto finding = judge_hidden_by_system(facts)) return finding;
+    if (facts.has("kernel.module") && !loaded && !driver_stirs) return unloaded_module(setup);
+    if (auto finding = judge_device_files(setup)) return finding;
+    if (auto finding = judge_hidden_by_system(setup)) return finding;
     const Fact* library = facts.with("driver.library=none");
     if (library == nullptr) return std::nullopt;
-    if (in_container(facts) && loaded) return not_passed_in({library});
+    if (setup.measured_platform.container && loaded) return not_passed_in({library});
     return Finding{"driver-library-missing", "the driver's library libcuda.so.1 is not found",
                    support_of({library}), "driver-missing", Confidence::likely};
 }
@@ -144,7 +146,8 @@ MaybeFinding judge_driver_library(const Facts& facts) {
                    support_of({refusal, module}), "driver-library-mismatch"};
 }
 
-MaybeFinding judge_nvml(const Facts& facts) {
+MaybeFinding judge_nvml(const Setup& setup) {
+    const Facts& facts = setup.measured;
     const Fact* status = facts.best("nvml.status");
     if (status == nullptr) return std::nullopt;
     if (status->is("nvml.status=hung") || status->is("nvml.status=crashed")) {
@@ -157,7 +160,7 @@ MaybeFinding judge_nvml(const Facts& facts) {
     if (status->is("nvml.status=NVML_ERROR_NO_PERMISSION"))
         return Finding{"nvml-denied", "the driver refuses this user", support_of({status}),
                        "device-permission"};
-    if (status->is("nvml.status=NVML_ERROR_UNKNOWN") && in_container(facts)) {
+    if (status->is("nvml.status=NVML_ERROR_UNKNOWN") && setup.measured_platform.container) {
         return Finding{"container-lost-gpu", "the container can no longer reach its GPU",
                        support_of({status}), "gpu-not-exposed", Confidence::likely};
     }
@@ -189,11 +192,12 @@ MaybeFinding judge_fabric_manager(const Facts& facts) {
 }
 
 // A driver that answers for a GPU supports it, so only a pair that is merely asked about needs this.
-void judge_given_pair(const Facts& facts, Findings& findings) {
+void judge_given_pair(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
     const Fact* driver = facts.best("driver.version");
     const auto version = facts.version("driver.version");
-    for (const auto& gpu : gpus_in(facts)) {
-        if (!version || compat::is_jetson(gpu.capability) ||
+    for (const auto& gpu : setup.gpus) {
+        if (!version || gpu.fact->origin < Origin::measured || compat::is_jetson(gpu.capability) ||
             (driver->origin != Origin::given && gpu.fact->origin != Origin::given))
             continue;
         const auto last = compat::last_driver_branch(gpu.capability);
@@ -227,15 +231,15 @@ void add_healthy_access(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_machine(const Facts& all, Findings& findings) {
-    const Facts facts = measured_only(all);
-    const auto broken = judge_access(facts);
+void judge_machine(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
+    const auto broken = judge_access(setup);
     if (!broken) add_healthy_access(facts, findings);
     for (const auto& finding :
-         {broken, judge_nvml(facts), judge_driver_library(facts), judge_fabric_manager(facts)}) {
+         {broken, judge_nvml(setup), judge_driver_library(facts), judge_fabric_manager(facts)}) {
         if (finding) findings.push_back(*finding);
     }
-    judge_given_pair(facts, findings);
+    judge_given_pair(setup, findings);
     for (const auto* wanted : facts.all("driver.wanted")) {
         findings.push_back({"file-needs-driver",
                             fmt::format("{} needs the driver's {}, which is not found",

@@ -99,7 +99,8 @@ void judge_occupancy(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_memory(const Facts& facts, Findings& findings) {
+void judge_memory(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.facts;
     if (!judge_allocation(facts, findings)) judge_occupancy(facts, findings);
     if (const auto total = facts.bytes("gpu.memory.total"); total && *total <= 4.1 * kGiB) {
         findings.push_back({"card-is-small", "the card has only " + format_bytes(*total),

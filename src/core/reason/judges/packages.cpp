@@ -4,7 +4,6 @@
 #include "compat/builds.hpp"
 #include "compat/specifier.hpp"
 #include "reason/judges/judges.hpp"
-#include "reason/judges/measured.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -116,8 +115,8 @@ void judge_overwritten(const Facts& facts, Findings& findings) {
 
 }  // namespace
 
-void judge_packages(const Facts& all, Findings& findings) {
-    const Facts facts = measured_only(all);
+void judge_packages(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
     judge_companions(facts, findings);
     judge_jax_plugin(facts, findings);
     judge_cpu_builds(facts, findings);

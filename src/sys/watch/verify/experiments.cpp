@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "setup/setup.hpp"
 #include "util/shell.hpp"
 #include "util/template.hpp"
 #include "util/text.hpp"
@@ -44,7 +45,7 @@ std::vector<Experiment> plan_experiments(const std::vector<Diagnosis>& candidate
     std::vector<Experiment> plan;
     for (const auto& candidate : candidates) {
         for (const auto& rules : knowledge::cause_of(candidate.cause).experiments) {
-            if (!rules.when.holds(candidate.facts)) continue;
+            if (!rules.when.holds(candidate.setup->facts)) continue;
             auto changes = changes_of(rules, placeholders);
             if (!changes || std::any_of(plan.begin(), plan.end(), [&](const Experiment& earlier) {
                     return earlier.changes == *changes;

@@ -82,8 +82,8 @@ void tell_of_gpu_memory(const Observations& seen, Facts& machine, Testimony& tes
                                       process->value));
     }
     if (!holders.empty())
-        testimony.notes.push_back(fmt::format("of GPU {}'s {} near the end, process {}", *card,
-                                              format_bytes(total), join(holders, "; ")));
+        testimony.evidence.notes.push_back(fmt::format("of GPU {}'s {} near the end, process {}", *card,
+                                                       format_bytes(total), join(holders, "; ")));
 
     if (told_by_job) return;
     if (used > kNearlyFull * total && used > others) {

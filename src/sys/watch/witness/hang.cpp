@@ -136,9 +136,9 @@ void tell_of_hang(const host::Host& host, const std::vector<Activity>& activitie
     std::stable_partition(doings.begin(), doings.end(),
                           [](const Doing& one) { return !contains(one.what, "child process"); });
     for (std::size_t i = 0; i < std::min(doings.size(), kMostDescribed); ++i)
-        testimony.notes.push_back(doings[i].who + " " + doings[i].what);
+        testimony.evidence.notes.push_back(doings[i].who + " " + doings[i].what);
     if (doings.size() > kMostDescribed)
-        testimony.notes.push_back(
+        testimony.evidence.notes.push_back(
             fmt::format("{} more processes are not listed", doings.size() - kMostDescribed));
 }
 

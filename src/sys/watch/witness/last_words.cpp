@@ -15,14 +15,14 @@ void LastWords::count(std::string_view output) {
     for (auto at = output.find('\n'); at != std::string_view::npos; at = output.find('\n', at + 1)) ++lines_;
 }
 
-void LastWords::discount_late_progress(Evidence& output) const {
+void LastWords::mark_last_moments(Evidence& output) const {
     constexpr std::uint64_t kLinesOfABuffer = 2000;
     if (marks_.empty()) return;
     for (auto symptom = output.symptoms.rbegin();
          symptom != output.symptoms.rend() && !symptom->signature.empty(); ++symptom) {
         const auto line = std::max(symptom->place.line, symptom->last_line);
         if (line > marks_.front().lines_before && line + kLinesOfABuffer > lines_)
-            symptom->progress_after = 0;
+            symptom->in_last_moments = true;
     }
 }
 

@@ -13,7 +13,7 @@ class LastWords {
 public:
     void count(std::string_view output);
     // For a job that failed: an error from its last moments stands, unless another error followed it.
-    void discount_late_progress(Evidence& output) const;
+    void mark_last_moments(Evidence& output) const;
     // Whether nothing was printed just now.
     bool are_none() const;
 

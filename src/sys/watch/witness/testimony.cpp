@@ -54,7 +54,7 @@ void tell_of_oom(const Observations& seen, const Ending& ending, Testimony& test
     const auto* logged = own_last_event(seen, EventKind::oom_kill);
     if (logged != nullptr && (seen.ids_are_the_kernels || was_just_now(seen.last_cgroup_oom))) {
         testimony.add_symptom("witness-oom-kill", logged->text);
-        if (!limit.empty()) testimony.notes.push_back("the job runs in a cgroup" + under_limit);
+        if (!limit.empty()) testimony.evidence.notes.push_back("the job runs in a cgroup" + under_limit);
     } else if (killed && was_just_now(seen.last_cgroup_oom)) {
         testimony.add_symptom("witness-oom-kill", "the OOM killer ended the job in its cgroup" + under_limit);
     } else if (was_just_now(seen.last_cgroup_oom)) {
@@ -64,13 +64,13 @@ void tell_of_oom(const Observations& seen, const Ending& ending, Testimony& test
         testimony.add_symptom("witness-oom-nearby",
                               "the OOM killer struck just before the end, on this machine");
     } else if (killed) {
-        testimony.notes.emplace_back(seen.oom_kills_are_counted
-                                         ? "this machine's OOM killer did not strike, so a person or a "
-                                           "program sent the SIGKILL: a scheduler at "
-                                           "a time or memory limit, `docker stop`, earlyoom or systemd-oomd"
-                                         : "a SIGKILL usually comes from the OOM killer, when host memory "
-                                           "runs out, but this system does not "
-                                           "count its kills: see `dmesg` or the scheduler's log");
+        testimony.evidence.notes.emplace_back(
+            seen.oom_kills_are_counted ? "this machine's OOM killer did not strike, so a person or a "
+                                         "program sent the SIGKILL: a scheduler at "
+                                         "a time or memory limit, `docker stop`, earlyoom or systemd-oomd"
+                                       : "a SIGKILL usually comes from the OOM killer, when host memory "
+                                         "runs out, but this system does not "
+                                         "count its kills: see `dmesg` or the scheduler's log");
     }
 }
 
@@ -80,9 +80,9 @@ void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& te
         return;
     const auto* logged = own_last_event(seen, EventKind::crash);
     const std::string file = logged != nullptr ? logged->detail : "";
-    if (!file.empty()) testimony.notes.push_back("the kernel says that the crash was in " + file);
+    if (!file.empty()) testimony.evidence.notes.push_back("the kernel says that the crash was in " + file);
     if (signal == SIGILL) {
-        testimony.notes.emplace_back(
+        testimony.evidence.notes.emplace_back(
             "SIGILL usually means code that was built for a newer CPU than this one");
     } else if (is_gpu_library(file) || uses_gpu(seen, testimony.evidence)) {
         const auto how = ": " + signal_name(signal) + (file.empty() ? "" : " in " + file);
@@ -96,10 +96,10 @@ void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& te
             testimony.add_symptom("witness-crash", "the job crashed with GPU libraries in use" + how);
         }
     } else {
-        testimony.notes.emplace_back("no GPU library was seen in it before it crashed");
+        testimony.evidence.notes.emplace_back("no GPU library was seen in it before it crashed");
     }
     if (signal != SIGILL)
-        testimony.notes.emplace_back(
+        testimony.evidence.notes.emplace_back(
             "to see where it crashes, run it under `gdb --args`, or set PYTHONFAULTHANDLER=1 for Python");
 }
 
@@ -149,7 +149,8 @@ void tell_of_gpus(const Observations& seen, Duration period, Testimony& testimon
     }
     testimony.evidence.merge(reader.finish());
     if (!foreign.empty())
-        testimony.notes.push_back("the driver logged an Xid that does not seem to be this job's: " + foreign);
+        testimony.evidence.notes.push_back("the driver logged an Xid that does not seem to be this job's: " +
+                                           foreign);
 }
 
 void tell_of_ending(const Observations& seen, const Ending& ending, Testimony& testimony) {

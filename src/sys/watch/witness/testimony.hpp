@@ -12,8 +12,6 @@ inline constexpr const char* kWitnessSource = "observed";
 
 struct Testimony {
     Evidence evidence;
-    std::vector<std::string> notes;  // what is worth telling although it names no cause
-    bool tentative = false;          // the symptom may be an error that the job expected
 
     void add_symptom(SignatureId signature, std::string text);
     void add_fact(FactName name, std::string value, std::string subject = {});

@@ -1,0 +1,1 @@
+cuwhy_component(conclude USES knowledge setup reason advise answers)

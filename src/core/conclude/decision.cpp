@@ -1,0 +1,131 @@
+#include "conclude/decision.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "knowledge/causes.hpp"
+#include "setup/setup.hpp"
+#include "util/host_list.hpp"
+#include "util/pattern.hpp"
+
+namespace cuwhy::conclude {
+namespace {
+
+using reason::Course;
+using reason::Ending;
+
+Decision after_plain_error(std::string_view text) {
+    static const Pattern of_environment(
+        R"(ModuleNotFoundError|ImportError|FileNotFoundError|PermissionError|No space left|quota exceeded)");
+    static const Pattern passing(
+        R"(Stale file handle|Input/output error|ConnectionError|ReadTimeout|Temporary failure)");
+    if (passing.found_in(text))
+        return {Action::retry, {}, "storage or a remote service failed, which often passes"};
+    if (of_environment.found_in(text))
+        return {Action::fix_environment, {}, "a file or package that the job needs is not usable"};
+    return {Action::fix_program, {}, "the program raised an error, and would again"};
+}
+
+std::optional<Decision> after_stop(const Stop& stop) {
+    switch (stop.reason) {
+        case Stop::Reason::time_limit:
+            return Decision{
+                Action::retry,
+                {},
+                "the job reached its time limit: resume it from a checkpoint, or ask for more time"};
+        case Stop::Reason::preempted:
+            return Decision{Action::retry, {}, "the job was preempted"};
+        case Stop::Reason::requeued:
+            return Decision{Action::retry, {}, "the job was requeued"};
+        case Stop::Reason::node_failed:
+            if (auto nodes = expand_hosts(stop.failed_nodes).value_or({}); !nodes.empty())
+                return Decision{Action::exclude_node, std::move(nodes), "the scheduler lost the node"};
+            return Decision{
+                Action::retry, {}, "the scheduler lost one of the job's nodes, and will leave it out"};
+        default:
+            return std::nullopt;
+    }
+}
+
+// The nodes that a likely fault lies in; nothing if it lies in none.
+std::optional<Decision> exclusion(const Diagnosis& diagnosis, const std::string& host, const Course& course) {
+    const Facts& facts = diagnosis.setup->facts;
+    if (diagnosis.action == Action::exclude_node) {
+        Decision decision{Action::exclude_node, course.hosts_alike, "the fault is the machine's"};
+        if (decision.nodes.empty() && !host.empty()) decision.nodes = {host};
+        // The kernel's report names the faulty host, whichever rank noticed.
+        const auto& quotes = diagnosis.evidence;
+        const auto report = std::find_if(quotes.begin(), quotes.end(), [](const Quote& quote) {
+            return !quote.place.host.empty() && quote.text.find("NVRM") != std::string::npos;
+        });
+        if (report != quotes.end()) decision.nodes = {report->place.host};
+        return decision;
+    }
+    if (facts.holds("job.straggler=lost"))
+        return Decision{Action::exclude_node, {host}, "all of its ranks fell silent at once"};
+    const auto* signature = knowledge::find_signature(diagnosis.signature);
+    const bool at_start =
+        signature->stage == knowledge::Stage::init || signature->stage == knowledge::Stage::container;
+    if (at_start && diagnosis.blame != Blame::program && facts.has("job.lone_node"))
+        return Decision{Action::exclude_node,
+                        {std::string(facts.value("job.lone_node"))},
+                        "the GPUs did not start there, and did on the job's other nodes"};
+    return std::nullopt;
+}
+
+Decision after_diagnosis(const Diagnosis& diagnosis, const std::string& host, const Course& course) {
+    const bool only_waited = course.ending > Ending::exited &&
+                             knowledge::find_signature(diagnosis.signature)->role == knowledge::Role::echo;
+    if (diagnosis.confidence >= Confidence::likely) {
+        if (auto decision = exclusion(diagnosis, host, course)) return *decision;
+    } else if (only_waited || knowledge::cause_of(diagnosis.cause).action == Action::exclude_node) {
+        return {Action::retry,
+                {},
+                "the evidence does not settle the cause; if the same rank or node fails again, suspect it"};
+    }
+    return {diagnosis.action,
+            {},
+            diagnosis.action == Action::retry ? "the cause lies outside the job, and may have passed"
+                                              : "a retry would probably fail in the same way"};
+}
+
+std::optional<Decision> without_diagnosis(const Course& course) {
+    if (course.ending == Ending::failed) return after_plain_error(course.first_error);
+    if (course.ending == Ending::exited)
+        return Decision{Action::fix_program, {}, "a rank exited with a failure, and its log may say why"};
+    if (course.ending == Ending::killed)
+        return Decision{
+            Action::retry,
+            {},
+            "a rank died of a signal; if it does again, look at its node's memory and kernel log"};
+    if (course.stop) return after_stop(*course.stop);
+    if (course.ending == Ending::unknown) return std::nullopt;
+    return Decision{Action::retry, {}, "the other ranks lost this one, which left no error"};
+}
+
+}  // namespace
+
+std::optional<Decision> decide_on_job(const Report& report, const Course& course) {
+    if (report.verdict == Verdict::unknown) return std::nullopt;
+    auto decision = report.diagnoses.empty()
+                        ? without_diagnosis(course)
+                        : after_diagnosis(report.diagnoses.front(),
+                                          report.failure ? report.failure->place.host : "", course);
+    if (course.is_one_job || !decision) return decision;
+    // Beside a lone log, the diagnosis says it all, unless there is a node to name.
+    if (!report.diagnoses.empty() && report.diagnoses.front().action != Action::exclude_node)
+        return std::nullopt;
+    decision->why.clear();
+    return decision;
+}
+
+std::optional<Decision> decide_on_nodes(const Report& report) {
+    std::set<std::string> hosts;
+    for (const auto& fault : report.diagnoses) {
+        if (fault.action == Action::exclude_node) hosts.insert(fault.hosts.begin(), fault.hosts.end());
+    }
+    if (hosts.empty()) return std::nullopt;
+    return Decision{Action::exclude_node, {hosts.begin(), hosts.end()}, "jobs would fail there"};
+}
+
+}  // namespace cuwhy::conclude

@@ -1,0 +1,80 @@
+#include "conclude/next_check.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "advise/advise.hpp"
+#include "advise/terminal.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::conclude {
+namespace {
+
+constexpr std::string_view kHandBack = "give cuwhy its output together with the log";
+
+// The check whose missing fact bears on the largest share of the candidates.
+std::optional<NextCheck> most_wanted_fact(const Report& report) {
+    std::map<std::string_view, double> shares;
+    std::vector<NextCheck> checks;
+    for (const auto& diagnosis : report.diagnoses) {
+        if (diagnosis.failure || !diagnosis.confirm) continue;
+        const Facts& facts = diagnosis.setup->facts;
+        const auto* check = advise::fitting_check(knowledge::cause_of(diagnosis.cause), *diagnosis.setup);
+        if (check == nullptr || check->supplies.empty()) continue;
+        if (const Fact* known = facts.best(FactName::read(check->supplies));
+            known != nullptr && known->firm())
+            continue;
+        shares[check->supplies] += diagnosis.share;
+        checks.push_back(
+            {diagnosis.confirm->command, std::string(check->shows), std::string(check->supplies)});
+    }
+    if (checks.empty()) return std::nullopt;
+    return *std::max_element(checks.begin(), checks.end(), [&](const NextCheck& a, const NextCheck& b) {
+        return shares[a.fact] < shares[b.fact];
+    });
+}
+
+bool worth_looking_here(const Report& report) {
+    const auto is_measured = [](const Fact& fact) { return fact.origin == Origin::measured; };
+    if (!report.failure || std::any_of(report.facts.begin(), report.facts.end(), is_measured)) return false;
+    const auto system = platform_of(report.facts).system;
+    return system != Platform::System::windows && system != Platform::System::macos;
+}
+
+std::string explain_here(const Report& report) {
+    const auto& log = report.failure->place.source;
+    const bool is_file = advise::fit_for_command(log) && !log.starts_with('<') && log != "stdin";
+    return "cuwhy explain --here" + (is_file ? " " + shell_quote(log) : "");
+}
+
+}  // namespace
+
+std::optional<NextCheck> choose_next_check(const Report& report, bool has_cuwhy) {
+    const Diagnosis* leader = report.diagnoses.empty() ? nullptr : &report.diagnoses.front();
+    if (report.verdict == Verdict::none) return std::nullopt;
+    if (leader != nullptr && leader->confidence >= Confidence::certain) return std::nullopt;
+
+    auto wanted = most_wanted_fact(report);
+    if (!wanted && !report.facts.has("gpu.name") && (leader == nullptr || leader->blame != Blame::program)) {
+        wanted = NextCheck{"nvidia-smi", "the GPU and its driver", "gpu.name"};
+    }
+    // The machine's state says little about a fault that is likely the program's.
+    const bool program =
+        leader != nullptr && leader->blame == Blame::program && leader->confidence == Confidence::likely;
+    if (has_cuwhy && worth_looking_here(report) && !program) {
+        std::string why =
+            "on the machine that failed, with the job's environment active, this adds what the log lacks";
+        if (wanted)
+            why += "\nWhat matters most is " + wanted->why + ", which this shows too:\n" + wanted->command;
+        return NextCheck{explain_here(report), why, wanted ? wanted->fact : ""};
+    }
+    if (wanted) {
+        wanted->why = "it shows " + wanted->why + "; " + std::string(kHandBack);
+        return wanted;
+    }
+    if (leader == nullptr || !leader->confirm) return std::nullopt;
+    return NextCheck{leader->confirm->command,
+                     "it tests " + leader->cause.str() + "; " + std::string(kHandBack), ""};
+}
+
+}  // namespace cuwhy::conclude

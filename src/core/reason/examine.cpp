@@ -1,0 +1,196 @@
+#include "reason/examine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "knowledge/causes.hpp"
+#include "knowledge/tables.hpp"
+#include "names/cues.hpp"
+#include "reason/chain.hpp"
+#include "reason/priors.hpp"
+#include "reason/timeline/timeline.hpp"
+#include "reason/weigh.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+constexpr std::size_t kMostFailures = 12;
+constexpr std::size_t kMostRivals = 5;
+constexpr std::size_t kFewestRivals = 3;
+constexpr double kRivalShare = 0.04;
+constexpr double kNegligibleShare = 0.002;
+constexpr double kWorthShowing = 1.9;
+constexpr double kStrongInfluence = 20;
+
+template <typename Test>
+bool any_sign(const Failure& failure, Test test) {
+    return std::any_of(failure.signs.begin(), failure.signs.end(),
+                       [&](const Sign& sign) { return sign.weight > 0 && test(sign); });
+}
+
+// A clue for the cause, clues against its rivals, or a second message that points the same way.
+bool is_supported(const Candidate& leader, const Failure& failure) {
+    const auto odds = [](double share) { return share / std::max(1 - share, kNegligibleShare); };
+    const Place& root = failure.root.symptom->place;
+    const auto agrees = [&](const Sign& sign) {
+        const Place& place = sign.symptom->place;
+        return leading_cause(*sign.signature) == leader.cause &&
+               !(place.same_document(root) && place.line == root.line);
+    };
+    return (!leader.influences.empty() && leader.influences.front().factor >= kWorthShowing) ||
+           odds(leader.share) >= kWorthShowing * odds(leader.prior) || any_sign(failure, agrees);
+}
+
+Basis basis_of(const Candidate& leader, const Situation& situation, bool others_were_tried) {
+    const Failure& failure = situation.failure;
+    constexpr double kExpectedShare = 0.05;
+    const auto& root = *failure.root.signature;
+    const bool by_message = any_sign(failure, [&](const Sign& sign) {
+        return sign.signature->entails && leading_cause(*sign.signature) == leader.cause;
+    });
+    const bool by_fact = std::any_of(leader.influences.begin(), leader.influences.end(),
+                                     [](const auto& one) { return one.entails; });
+    const bool expected = any_sign(failure, [&](const Sign& sign) {
+        return listed_share(*sign.signature, leader.cause) >= kExpectedShare;
+    });
+    return {.entailed = by_message || (by_fact && expected),
+            .supported = by_message || is_supported(leader, failure),
+            .by_elimination = (others_were_tried || root.causes.empty()) && !by_fact,
+            .only_waited = root.role == knowledge::Role::echo && root.stage == knowledge::Stage::collective &&
+                           !situation.setup->facts.holds("job.straggler=lost"),
+            .tentative = any_sign(failure, [](const Sign& sign) { return sign.symptom->may_be_expected; })};
+}
+
+// A sticky error is raised by whichever call comes next.
+bool is_asynchronous(const Situation& situation) {
+    const auto is_sticky = [](const Sign& sign) {
+        const auto rows = knowledge::status_codes_table();
+        return std::any_of(rows.begin(), rows.end(), [&](const auto& row) {
+            return row.sticky.raw == "yes" && knowledge::lists(sign.signature->statuses, row.name.raw);
+        });
+    };
+    if (situation.setup->facts.holds("env.CUDA_LAUNCH_BLOCKING=1")) return false;
+    return situation.cue("kernel-assertion") != nullptr || any_sign(situation.failure, is_sticky);
+}
+
+Account account_of(const Candidate& candidate, const Situation& situation) {
+    const auto& cause = knowledge::cause_of(candidate.cause);
+    const Failure& failure = situation.failure;
+    Account account{.cause = cause.name,
+                    .summary = std::string(cause.title),
+                    .setup = situation.setup,
+                    .signature = failure.root.signature->id,
+                    .share = candidate.share};
+    const auto root_says = std::string(failure.root.signature->says);
+    add_quote({failure.root.symptom->place, failure.root.symptom->text, root_says}, account);
+    add_quote({failure.shown->place, failure.shown->text, ""}, account);
+    bool has_headline = false;
+    for (const auto& [factor, ground, entails, headline] : candidate.influences) {
+        if (factor < kWorthShowing) break;
+        for (const auto& fact : ground.facts) add_chain(fact, situation.setup->facts, account);
+        for (const auto& quote : ground.quotes) add_quote(quote, account);
+        if (headline && !has_headline)
+            account.summary = ground.headline.empty() ? ground.statement : ground.headline;
+        has_headline = has_headline || headline;
+        add_step(ground.statement, account);
+    }
+    account.by_prior_alone = account.reasoning.empty();
+    if (account.by_prior_alone) {
+        const double share = listed_share(*failure.root.signature, cause.name);
+        add_step(share >= 0.8 ? root_says
+                              : root_says + (share >= 0.25 ? ", which often has this cause"
+                                                           : ", which can have this cause"),
+                 account);
+    }
+    std::stable_sort(account.evidence.begin(), account.evidence.end(), [](const Quote& a, const Quote& b) {
+        return std::tie(a.place.source, a.place.member, a.place.cell, a.place.line) <
+               std::tie(b.place.source, b.place.member, b.place.cell, b.place.line);
+    });
+    if (cause.blame == Blame::program) {
+        if (const Frame* own = users_frame(situation.frames)) account.user_frame = *own;
+        account.asynchronous = is_asynchronous(situation);
+    }
+    return account;
+}
+
+// Returns whether it is a GPU failure at all.
+bool add_failure(const Failure& failure, const Evidence& context, const std::vector<CauseId>& tried,
+                 Inquiry& inquiry) {
+    const Situation situation(failure, context);
+    auto ranking = rank_causes(situation, tried);
+    // A message that names no cause leaves only the stage's odds, which mean nothing until a clue moves
+    // them. A person's bare complaint is not even a GPU failure unless the facts say so.
+    const bool is_complaint = failure.root.signature->in_prose;
+    const auto is_raised = [&](const Candidate& one) {
+        return !one.influences.empty() &&
+               one.influences.front().factor >= (is_complaint ? kStrongInfluence : kWorthShowing);
+    };
+    if (failure.root.signature->causes.empty() &&
+        std::none_of(ranking.candidates.begin(), ranking.candidates.end(), is_raised)) {
+        if (is_complaint) return false;
+        ranking = {};
+    }
+    const bool is_first = !std::exchange(inquiry.has_gpu_failure, true);
+    if (is_first) {
+        inquiry.record.ruled_out = std::move(ranking.ruled_out);
+        inquiry.record.facts = situation.setup->facts;
+        inquiry.record.facts.add_all(situation.setup->unused);
+    }
+    for (std::size_t place = 0;
+         place < std::min(ranking.candidates.size(), is_first ? kMostRivals : kFewestRivals); ++place) {
+        const Candidate& candidate = ranking.candidates[place];
+        if (place > 0 && candidate.share < (place < kFewestRivals ? kNegligibleShare : kRivalShare)) break;
+        inquiry.suspects.push_back(
+            {account_of(candidate, situation),
+             place == 0 ? basis_of(candidate, situation, !tried.empty()) : Basis{.is_rival = true}});
+        if (!is_first)
+            inquiry.suspects.back().account.failure = Quote{failure.shown->place, failure.shown->text};
+    }
+    return true;
+}
+
+void add_ranks(const Timeline& timeline, Inquiry& inquiry) {
+    const auto& [onset, ranks] = std::tie(timeline.onset, timeline.ranks);
+    Record& record = inquiry.record;
+    const auto has_ended = [](const auto& rank) { return rank.second.ending < Ending::stopped; };
+    if (ranks.size() < 2 || std::none_of(ranks.begin(), ranks.end(), has_ended)) return;
+    record.ranks =
+        fold_ranks(ranks, onset.rank && record.failure ? record.failure->place.rank : std::nullopt);
+    if (!onset.stragglers) return;
+    if (inquiry.suspects.empty()) record.notes.push_back(onset.stragglers->reasoning);
+    for (auto& [account, basis] : inquiry.suspects) {
+        if (!account.failure) add_step(onset.stragglers->reasoning, account);
+    }
+}
+
+}  // namespace
+
+Inquiry examine(const Evidence& evidence, const std::vector<CauseId>& tried) {
+    const Timeline timeline(evidence);
+    const auto& [onset, failures] = std::tie(timeline.onset, timeline.failures);
+    Inquiry inquiry{.record = {.notes = evidence.notes, .warnings = evidence.warnings},
+                    .course = Course{timeline.is_one_job,
+                                     onset.ending,
+                                     onset.quote ? onset.quote->text : "",
+                                     {},
+                                     timeline.hosts_alike}};
+    if (timeline.present.stop != nullptr) inquiry.course->stop = *timeline.present.stop;
+    Record& record = inquiry.record;
+    const Failure* first = nullptr;
+    for (const auto& failure : std::span(failures).first(std::min(failures.size(), kMostFailures))) {
+        if (add_failure(failure, timeline.context, tried, inquiry) && first == nullptr) first = &failure;
+    }
+    if (failures.size() > kMostFailures)
+        record.warnings.push_back(
+            fmt::format("only the first {} of {} failures were diagnosed", kMostFailures, failures.size()));
+    if (first == nullptr) record.facts = Setup(timeline.context.facts).facts;
+    record.failure = timeline.first_failure(first);
+    if (timeline.is_one_job) add_ranks(timeline, inquiry);
+    record.notes.insert(record.notes.end(), timeline.context.notes.begin(), timeline.context.notes.end());
+    return inquiry;
+}
+
+}  // namespace cuwhy::reason

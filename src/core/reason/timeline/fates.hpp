@@ -1,0 +1,29 @@
+#pragma once
+
+#include "reason/timeline/effects.hpp"
+#include "reason/timeline/job.hpp"
+#include "reason/timeline/remarks.hpp"
+
+namespace cuwhy::reason {
+
+// What ended the job's last attempt: without earlier attempts, what the job outlived, and what the
+// scheduler's signal brought about.
+struct Present {
+    std::vector<Reading> readings;  // with the warnings and lingering faults, which end no rank
+    std::vector<Reading> set_aside;
+    std::vector<const Exit*> exits;
+    std::vector<const Stand*> stands;
+    std::vector<const Process*> processes;
+    const Stop* stop = nullptr;
+    std::vector<std::string> notes;  // on the earlier attempts, and on what the job outlived
+};
+
+// The only place that decides whether a job outlived an error. A lone log is a job of one rank.
+Present present_of(const Job& job, const Remarks& remarks);
+
+// "line 212 (RuntimeError: ...)"
+std::string describe(const Symptom& symptom);
+// "job.log:212 (rank 3): RuntimeError: ..."
+std::string cite(const Place& place, std::string_view text);
+
+}  // namespace cuwhy::reason

@@ -1,0 +1,134 @@
+#include "reason/timeline/timeline.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "reason/timeline/context.hpp"
+#include "reason/timeline/focus.hpp"
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+// Two shared logs in which the same rank fails are of different jobs, unless one is the other's .err.
+bool mixes_jobs(const Job& job) {
+    std::map<std::string, std::set<int>> ranks_of_log;
+    for (const auto& symptom : job.symptoms) {
+        const auto path = path_of(symptom.place);
+        if (symptom.place.rank) ranks_of_log[path.substr(0, path.rfind('.'))].insert(*symptom.place.rank);
+    }
+    std::set<int> seen;
+    for (const auto& [log, ranks] : ranks_of_log) {
+        if (ranks.size() < 2) continue;
+        const auto known = seen.size();
+        seen.insert(ranks.begin(), ranks.end());
+        if (seen.size() < known + ranks.size()) return true;
+    }
+    return false;
+}
+
+bool looks_like_one_job(const Job& job) {
+    const auto& symptoms = job.symptoms;
+    const auto is_apart = [&](const Symptom& symptom) {
+        return symptom.place.cell > 0 || symptom.place.post != symptoms.front().place.post;
+    };
+    if (std::any_of(symptoms.begin(), symptoms.end(), is_apart) || mixes_jobs(job)) return false;
+    const JobRecord& record = job.record;
+    // A few scattered numbers before lines are not ranks.
+    const bool has_ranks =
+        job.seats.size() > 1 &&
+        (!record.stands.empty() || static_cast<std::size_t>(job.size()) <= 8 * job.seats.size());
+    return has_ranks || !record.exits.empty() || !record.stops.empty() || record.seconds_silent;
+}
+
+std::optional<int> gpu_of(const Quote& failure, const knowledge::Signature* signature, const Job& job) {
+    static const Pattern named(R"(\bGPU (\d{1,2})\b|\bon device (\d{1,2})\b)");
+    if (failure.place.gpu) return failure.place.gpu;
+    if (const auto match = named.search(failure.text))
+        return static_cast<int>(*parse_integer((*match)[1].empty() ? (*match)[2] : (*match)[1]));
+    // A rank that ran kernels did so on the GPU of its local rank.
+    const auto seat = job.seats.find(failure.place.rank.value_or(-1));
+    const bool used_it =
+        signature != nullptr && !signature->generic &&
+        (signature->stage == knowledge::Stage::kernel || signature->stage == knowledge::Stage::handle);
+    return used_it && seat != job.seats.end() ? seat->second.local_rank : std::nullopt;
+}
+
+void add_job_facts(Timeline& timeline) {
+    const auto& [job, onset, ranks] = std::tie(timeline.job, timeline.onset, timeline.ranks);
+    Facts& facts = timeline.context.facts;
+    if (onset.stragglers && onset.stragglers->why)
+        facts.add(
+            {onset.stragglers->why->name(), std::string(onset.stragglers->why->value()), Origin::inferred});
+    if (!onset.rank) return;
+    std::set<std::string> alike;
+    std::set<std::string> all;
+    for (const auto& [number, seat] : job.seats) {
+        if (ranks.at(number).state == ranks.at(*onset.rank).state) alike.insert(seat.host);
+        if (!seat.host.empty()) all.insert(seat.host);
+    }
+    if (alike.size() == 1 && !alike.contains("") && all.size() > 1)
+        facts.add({"job.lone_node", *alike.begin(), Origin::inferred});
+    alike.erase("");
+    timeline.hosts_alike.assign(alike.begin(), alike.end());
+}
+
+}  // namespace
+
+Timeline::Timeline(const Evidence& evidence)
+    : job(evidence),
+      remarks(evidence.cues),
+      present(present_of(job, remarks)),
+      ranks(ranks_of(job, present)),
+      onset(find_onset(job, present, ranks)),
+      is_one_job(looks_like_one_job(job)) {
+    auto readings = is_one_job ? focus_on(onset, job, present) : present.readings;
+    if (is_one_job) unspoken = symptoms_of(onset);
+    for (const auto& symptom : unspoken) readings.push_back(reading_of(symptom));
+    auto grouped = group_failures(readings, evidence, remarks);
+    failures = std::move(grouped.all);
+    context = context_of(failures, job, evidence);
+    if (is_one_job) add_job_facts(*this);
+
+    // In a job, the failure that is shown says as much.
+    if (grouped.other_error != nullptr && !(is_one_job && onset.quote))
+        context.notes.push_back("the error at " + describe(*grouped.other_error) +
+                                " does not concern the GPU");
+    if (is_one_job) context.notes.insert(context.notes.end(), onset.notes.begin(), onset.notes.end());
+    context.notes.insert(context.notes.end(), present.notes.begin(), present.notes.end());
+}
+
+// The diagnosis may rest on a kernel's report or another rank's time-out; the failure is the rank's.
+std::optional<Quote> Timeline::first_failure(const Failure* explained) const {
+    std::optional<Quote> quote;
+    if (explained != nullptr) quote = Quote{explained->shown->place, explained->shown->text};
+    if (!is_one_job) return quote;
+    if (!onset.quote)
+        return quote || present.stop == nullptr ? quote : Quote{present.stop->place, present.stop->text};
+
+    const Place& start = onset.quote->place;
+    const auto is_shown = [&](const Reading& reading) {
+        return quote && reading.symptom->place.same_document(quote->place) &&
+               reading.symptom->place.line == quote->place.line;
+    };
+    const auto shown = std::find_if(present.readings.begin(), present.readings.end(), is_shown);
+    const auto effect = shown == present.readings.end() ? Effect::reported : shown->effect;
+    if (effect == Effect::kernel && !quote->place.host.empty() && !start.host.empty() &&
+        quote->place.host != start.host)
+        return quote;
+    if (quote && start.line == 0) {
+        std::tie(quote->place.rank, quote->place.host, quote->place.gpu) =
+            std::tie(start.rank, start.host, start.gpu);
+        quote->note = "not this rank's own line: it printed no error";
+    } else if (effect != Effect::own && effect != Effect::aside) {
+        quote = onset.quote;
+    } else if (!quote->place.rank && onset.ending == Ending::failed && onset.suspects.size() < 2) {
+        quote->place.rank = onset.rank;
+        job.locate(quote->place);
+    }
+    quote->place.gpu = gpu_of(*quote, explained != nullptr ? explained->root.signature : nullptr, job);
+    return quote;
+}
+
+}  // namespace cuwhy::reason

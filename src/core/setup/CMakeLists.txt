@@ -1,0 +1,1 @@
+cuwhy_component(setup USES knowledge compat)

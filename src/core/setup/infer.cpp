@@ -1,0 +1,177 @@
+#include "setup/infer.hpp"
+
+#include <fmt/core.h>
+
+#include "compat/builds.hpp"
+#include "compat/cuda.hpp"
+#include "compat/gpus.hpp"
+#include "knowledge/rules.hpp"
+#include "names/signatures.hpp"
+#include "setup/dating.hpp"
+#include "setup/platform.hpp"
+#include "util/byte_size.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy {
+namespace {
+
+Fact derived(FactName name, std::string_view value, const Fact& basis, std::string reasoning,
+             bool verified = true) {
+    return {.name = std::move(name),
+            .value = std::string(value),
+            .origin = Origin::inferred,
+            .place = basis.place,
+            .text = basis.text,
+            .from = {basis.name},
+            .reasoning = std::move(reasoning),
+            .assumed = !verified || !basis.firm()};
+}
+
+bool lacks_firm(const Facts& facts, const FactName& name) {
+    const Fact* fact = facts.best(name);
+    return fact == nullptr || !fact->firm();
+}
+
+void infer_gpus(Facts& facts) {
+    Facts found;
+    const bool capability_given =
+        facts.has("gpu.capability") && facts.best("gpu.capability")->origin == Origin::given;
+    for (const Fact* name : facts.most_trusted("gpu.name")) {
+        const auto model = compat::find_gpu(name->value);
+        if (!model || (capability_given && name->origin != Origin::given)) continue;
+        if (model->capability &&
+            (name->origin == Origin::given || !facts.holds("gpu.capability", model->capability->dotted())) &&
+            !found.holds("gpu.capability", model->capability->dotted())) {
+            Fact capability =
+                derived("gpu.capability", model->capability->dotted(), *name,
+                        fmt::format("The {} is {}.", model->name, model->capability->sm()), model->verified);
+            // What the user gave outranks what the log printed.
+            if (name->origin == Origin::given) capability.origin = Origin::given;
+            found.add(std::move(capability));
+        }
+        if (model->memory && !facts.has("gpu.memory.total") && !found.has("gpu.memory.total")) {
+            found.add(derived("gpu.memory.total", format_bytes(*model->memory), *name, "", false));
+        }
+    }
+    facts.add_all(found);
+    found = {};
+    for (const Fact* gpu : facts.most_trusted("gpu.capability")) {
+        const auto capability = ComputeCapability::parse(gpu->value);
+        if (!capability) continue;
+        for (const auto& chip : knowledge::gpu_chips_table()) {
+            if (ComputeCapability::parse(chip.compute_capability.text()) != capability) continue;
+            if (!found.holds("gpu.architecture", chip.architecture.text())) {
+                found.add(derived("gpu.architecture", chip.architecture.text(), *gpu, ""));
+            }
+            break;
+        }
+        if (compat::is_jetson(*capability) && !facts.holds("platform=jetson") && !found.has("platform"))
+            found.add(derived("platform", "jetson", *gpu, ""));
+    }
+    facts.add_all(found);
+}
+
+void infer_driver(Facts& facts) {
+    const Fact* driver = facts.best("driver.version");
+    if (driver == nullptr) driver = facts.best("driver.kernel_version");
+    const Fact* known = facts.best("driver.cuda");
+    if (driver == nullptr || (known != nullptr && known->origin >= driver->origin)) return;
+    const auto version = Version::parse(driver->value);
+    if (!version) return;
+    // A driver may be from before the table's first release.
+    const auto ceiling =
+        compat::cuda_ceiling(*version, platform_of(facts).driver_numbering()).value_or(Version{7, 0});
+    Fact fact = derived("driver.cuda", ceiling.str(), *driver,
+                        fmt::format("Driver {} implements CUDA up to {}.", driver->value, ceiling.str()));
+    if (driver->origin == Origin::given) fact.origin = Origin::given;
+    facts.add(std::move(fact));
+}
+
+void infer_torch_flavour(Facts& facts) {
+    const Fact* torch = facts.best("torch.version");
+    if (torch == nullptr || !lacks_firm(facts, "torch.cuda")) return;
+    const auto version = Version::parse(torch->value);
+    const auto tagged = compat::cuda_of_tag(torch->value);
+    if (contains(torch->value, "cpu")) {
+        facts.add(
+            derived("torch.cuda", "none", *torch, fmt::format("PyTorch {} is a CPU build.", torch->value)));
+    } else if (contains(torch->value, "rocm")) {
+        facts.add(derived("torch.hip", torch->value.substr(torch->value.find("rocm") + 4), *torch, ""));
+    } else if (tagged) {
+        facts.add(derived("torch.cuda", tagged->str(), *torch,
+                          fmt::format("PyTorch {} is built with CUDA {}.", torch->value, tagged->str())));
+    } else if (const auto* wheel = version ? compat::default_torch_build(*version) : nullptr;
+               wheel != nullptr && !facts.has("torch.cuda") && !facts.has("torch.hip") &&
+               !facts.has("runtime.version") && torch->value.find_first_of("ad+") == std::string::npos) {
+        Fact guess = derived("torch.cuda", wheel->cuda.text(), *torch,
+                             fmt::format("The default wheel of PyTorch {} uses CUDA {}; the input does not "
+                                         "show which wheel is installed.",
+                                         version->str(), wheel->cuda.text()),
+                             false);
+        guess.subject = kDefaultWheel;
+        facts.add(std::move(guess));
+    }
+}
+
+void infer_torch_kernels(Facts& facts) {
+    const Fact* torch = facts.best("torch.version");
+    const Fact* cuda = facts.best("torch.cuda");
+    const auto version = facts.version("torch.version");
+    const auto flavour = facts.version("torch.cuda");
+    // Nightlies and builds from source follow no table.
+    if (!version || !flavour || contains(torch->value, "a0") || contains(torch->value, "dev")) return;
+    const auto* build = compat::torch_build(*version, *flavour);
+    if (build == nullptr || facts.has("torch.archs") || facts.holds("platform=jetson")) return;
+    Fact kernels = derived("torch.archs", compat::kernels_of(*build).str(), *cuda, "",
+                           build->sass.verified() && torch->firm());
+    kernels.from.push_back("torch.version");
+    if (!kernels.value.empty()) facts.add(std::move(kernels));
+}
+
+void infer_runtime(Facts& facts) {
+    if (facts.has("runtime.version") || facts.has("torch.cuda")) return;
+    const Fact* tensorflow = facts.best("tensorflow.version");
+    const Fact* toolkit = facts.best("toolkit.version");
+    const auto version = facts.version("tensorflow.version");
+    const auto* build = version ? compat::tensorflow_build(*version) : nullptr;
+    // An old TensorFlow that got as far as a kernel was built for the installed CUDA, whatever the release
+    // had.
+    const auto* symptom = knowledge::find_signature(SignatureId::find(facts.value("symptom")));
+    const bool started = symptom != nullptr && symptom->stage != knowledge::Stage::init &&
+                         symptom->stage != knowledge::Stage::load;
+    if (build != nullptr && !(started && toolkit != nullptr && version->part(0) == 1)) {
+        facts.add(
+            derived("runtime.version", build->cuda.text(), *tensorflow,
+                    fmt::format("TensorFlow {} is released for CUDA {}.", version->str(), build->cuda.text()),
+                    false));
+    } else if (toolkit != nullptr && toolkit->origin != Origin::measured) {
+        facts.add(derived("runtime.version", toolkit->value, *toolkit,
+                          fmt::format("The program is taken to use the installed CUDA {}.", toolkit->value),
+                          false));
+    }
+}
+
+void infer_memory(Facts& facts) {
+    const auto allocated = facts.bytes("memory.allocated");
+    const auto cached = facts.bytes("memory.cached");
+    if (!allocated || facts.has("memory.reserved")) return;
+    facts.add(derived("memory.reserved", format_bytes(*allocated + cached.value_or(0)),
+                      *facts.best("memory.allocated"), "", cached.has_value()));
+}
+
+}  // namespace
+
+Facts infer(Facts facts, const std::vector<Frame>& frames) {
+    if (lacks_firm(facts, "torch.version")) {
+        if (auto dated = date_torch(frames, facts.version("torch.version"))) facts.add(std::move(*dated));
+    }
+    infer_gpus(facts);
+    infer_driver(facts);
+    infer_torch_flavour(facts);
+    infer_torch_kernels(facts);
+    infer_runtime(facts);
+    infer_memory(facts);
+    return facts;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "model/evidence.hpp"
+
+namespace cuwhy {
+
+// The subject of a `torch.cuda` that was guessed from the release alone.
+inline constexpr std::string_view kDefaultWheel = "default wheel";
+
+// The facts, and all that follows from them and from the traceback: a name gives a capability, line
+// numbers give PyTorch's version, that gives its CUDA and its kernels.
+Facts infer(Facts facts, const std::vector<Frame>& frames = {});
+
+}  // namespace cuwhy

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compat/cuda.hpp"
+#include "model/fact.hpp"
+
+namespace cuwhy {
+
+// Where the job runs. What the facts do not show is unknown, or false.
+struct Platform {
+    enum class System { unknown, gnu_linux, windows, macos };  // WSL is Linux
+    enum class Installer { unknown, pip, uv, conda };
+
+    System system = System::unknown;
+    std::string processor;
+    bool jetson = false;
+    bool wsl = false;
+    bool container = false;
+    bool slurm = false;
+    bool notebook = false;
+    Installer installer = Installer::unknown;
+
+    bool windows() const { return system == System::windows; }
+    bool conda() const { return installer == Installer::conda; }
+    // WSL shows the Windows driver's number; each CUDA needs a lower one on Linux, which is the safe reading.
+    compat::Os driver_numbering() const { return windows() ? compat::Os::windows : compat::Os::posix; }
+};
+
+Platform platform_of(const Facts& facts);
+
+}  // namespace cuwhy

@@ -1,0 +1,148 @@
+#include "setup/setup.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "compat/gpus.hpp"
+#include "setup/infer.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy {
+namespace {
+
+// Tells the facts about frameworks that took no part in a failure.
+class Bystanders {
+public:
+    Bystanders(const Facts& facts, ProgramId framework) : framework_(framework) {
+        for (const auto& fact : facts) {
+            const bool extends_torch = fact.is("load.after=torch") || fact.is("extension.role=torch");
+            if (extends_torch && framework != "torch") subjects_.insert(fact.subject);
+            if (is_other(framework_of(fact.name)))
+                subjects_.insert("import " + framework_of(fact.name).str());
+            // An environment's CUDA libraries are those that its first framework would load.
+            if (fact.name == "framework" && !fact.from.empty())
+                libraries_are_anothers_ |= is_other(ProgramId::find(fact.value));
+        }
+    }
+
+    bool own(const Fact& fact) const {
+        const bool of_libraries = fact.origin == Origin::measured && fact.name != "cudnn.system" &&
+                                  fact.name.starts_with_any({"runtime.", "cudnn.", "nccl."});
+        return is_other(framework_of(fact.name)) || subjects_.contains(fact.subject) ||
+               (of_libraries && libraries_are_anothers_);
+    }
+
+private:
+    bool is_other(ProgramId framework) const { return !framework.empty() && framework != framework_; }
+
+    ProgramId framework_;
+    std::set<std::string> subjects_;
+    bool libraries_are_anothers_ = false;
+};
+
+Phase phase_of(const Incident& incident) {
+    using knowledge::Stage;
+    constexpr std::uint64_t kProgressOfARunningJob = 2;
+    if (incident.progress_before >= kProgressOfARunningJob) return Phase::running;
+    const auto stage = incident.signature != nullptr ? incident.signature->stage : Stage::any;
+    if (stage == Stage::build) return Phase::building;
+    return stage == Stage::load || stage == Stage::container || stage == Stage::init ? Phase::starting
+                                                                                     : Phase::unknown;
+}
+
+// As facts, so that the knowledge's conditions and the report have them too.
+void state_conclusions(const Culprit& culprit, Phase phase, const Facts& known, Facts& facts) {
+    const auto state = [&](const FactName& name, std::string_view value) {
+        if (!value.empty() && !facts.has(name)) facts.add({name, std::string(value), Origin::inferred});
+    };
+    state("framework", culprit.framework);
+    for (const auto other : loaded_frameworks(known)) {
+        if (other != culprit.framework) facts.add({"framework.also", other.str(), Origin::inferred});
+    }
+    state("raised_by", culprit.is_users_code ? "user" : culprit.raised_by.view());
+    state("program", culprit.application);
+    state("phase", std::array{"", "building", "starting", "running"}.at(static_cast<std::size_t>(phase)));
+}
+
+std::vector<Gpu> gpus_in(const Facts& facts) {
+    std::vector<Gpu> gpus;
+    for (const Fact* fact : facts.most_trusted("gpu.capability")) {
+        const auto capability = ComputeCapability::parse(fact->value);
+        const auto is_listed = [&](const Gpu& gpu) { return gpu.capability == capability; };
+        if (!capability || std::any_of(gpus.begin(), gpus.end(), is_listed)) continue;
+        std::string label = "this GPU";
+        for (const Fact* name : facts.most_trusted("gpu.name")) {
+            const auto model = compat::find_gpu(name->value);
+            if (!model || model->capability != capability) continue;
+            label = "the " + model->name;
+            break;
+        }
+        gpus.push_back({*capability, label + " (" + capability->sm() + ")", fact});
+    }
+    return gpus;
+}
+
+// CUDA reports version 0 where it finds no driver.
+std::optional<Version> release_in(const Fact* fact) {
+    const auto version = fact != nullptr ? Version::parse(fact->value) : std::nullopt;
+    return version && version->part(0) > 0 ? version : std::nullopt;
+}
+
+Stack stack_of(ProgramId framework, const Facts& facts) {
+    // JAX's own names only a major version.
+    const Fact* own = framework == "jax" ? nullptr : facts.best(FactName::of_framework(framework, ".cuda"));
+    const Fact* cuda = own != nullptr ? own : facts.best("runtime.version");
+    return {framework, facts.best(FactName::of_framework(framework, ".version")),
+            release_in(cuda) ? cuda : nullptr, cuda != nullptr && cuda->subject == kDefaultWheel};
+}
+
+}  // namespace
+
+std::optional<Version> Stack::cuda_version() const {
+    return release_in(cuda);
+}
+
+std::string Stack::label() const {
+    const auto release = version != nullptr ? Version::parse(version->value) : std::nullopt;
+    // A toolkit's version may only stand in for the framework's own.
+    const bool is_own =
+        cuda == nullptr || cuda->name != "runtime.version" || (release && framework == "tensorflow");
+    if (!is_own) return "CUDA " + cuda->value;
+    const std::string name(knowledge::program_of(framework.empty() ? "torch" : framework).label.raw);
+    return (release ? name + " " + release->str() : "this " + name + " build") +
+           (cuda != nullptr ? " with CUDA " + cuda->value : "");
+}
+
+Setup::Setup(const Facts& known, const Incident& incident)
+    : culprit(culprit_of(incident, known)), phase(phase_of(incident)) {
+    // With nothing at fault yet, every framework is in question.
+    if (incident.signature == nullptr && incident.framework_at_fault.empty()) {
+        facts = known;
+    } else {
+        const Bystanders bystanders(known, culprit.framework);
+        for (const auto& fact : known) {
+            if (fact.name == "framework" && fact.value != culprit.framework.view()) continue;
+            (bystanders.own(fact) ? unused : facts).add(fact);
+        }
+        state_conclusions(culprit, phase, known, facts);
+    }
+    facts = infer(std::move(facts), culprit.framework == "torch" ? incident.frames : std::vector<Frame>{});
+    platform = platform_of(facts);
+    driver = {facts.best("driver.version"), facts.best("driver.cuda"), release_in(facts.best("driver.cuda"))};
+    gpus = gpus_in(facts);
+    stack = stack_of(culprit.framework, facts);
+    if (incident.signature != nullptr) symptom = incident.signature->id;
+    measured = facts.where([](const Fact& fact) { return fact.origin >= Origin::measured; });
+    measured_platform = platform_of(measured);
+}
+
+std::vector<ComputeCapability> Setup::capabilities() const {
+    std::vector<ComputeCapability> all;
+    all.reserve(gpus.size());
+    for (const auto& gpu : gpus) all.push_back(gpu.capability);
+    std::sort(all.begin(), all.end());
+    return all;
+}
+
+}  // namespace cuwhy

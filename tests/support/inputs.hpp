@@ -1,0 +1,55 @@
+#pragma once
+
+#include "read/log_reader.hpp"
+#include "util/text.hpp"
+
+// Short ways to write a test's input.
+namespace cuwhy::tests {
+
+// "name=value|name[subject]=value".
+inline Facts facts_from(std::string_view list, Origin origin = Origin::measured) {
+    Facts facts;
+    for (const auto entry : words(list, "|")) {
+        const auto key = words(entry.substr(0, entry.find('=')), "[]");
+        if (!is_fact_name(key[0])) throw std::invalid_argument("there is no fact " + std::string(key[0]));
+        facts.add({FactName::read(key[0]), std::string(entry.substr(entry.find('=') + 1)), origin,
+                   std::string(key.size() > 1 ? key[1] : "")});
+    }
+    return facts;
+}
+
+inline Evidence evidence_from(std::string_view log, const std::string& source = "job.log") {
+    read::LogReader reader(source);
+    reader.write(log);
+    return reader.finish();
+}
+
+inline std::string repeated(std::string_view text, int times) {
+    std::string all;
+    while (times-- > 0) all += text;
+    return all;
+}
+
+inline std::string steps(int count, const std::string& prefix = "") {
+    std::string lines;
+    for (int step = 1; step <= count; ++step)
+        lines += prefix + "step " + std::to_string(step) + " | loss 2.31\n";
+    return lines;
+}
+
+inline std::string with_prefix(std::string_view prefix, std::string_view text) {
+    std::string lines;
+    for (const auto line : split(text.substr(0, text.find_last_not_of('\n') + 1), '\n'))
+        lines.append(prefix).append(line).append("\n");
+    return lines;
+}
+
+// Lines that say nothing about a job: no error, no fact, no progress.
+inline std::string neutral_lines(std::size_t bytes) {
+    std::string lines;
+    for (int number = 0; lines.size() < bytes; ++number)
+        lines += "2025-03-04 10:00:00,000 INFO wrote shard " + std::to_string(number) + " to the archive\n";
+    return lines;
+}
+
+}  // namespace cuwhy::tests

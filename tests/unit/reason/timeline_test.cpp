@@ -1,0 +1,143 @@
+// What becomes of each error in a log. "Wrongly thought recovered" is mended with a row here.
+#include "reason/timeline/timeline.hpp"
+
+#include <gtest/gtest.h>
+
+#include "support/inputs.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+using tests::evidence_from;
+using tests::neutral_lines;
+using tests::repeated;
+using tests::steps;
+using tests::with_prefix;
+
+constexpr std::size_t kLong = 250'000;
+const std::string kSkipped = "CUDA error: out of memory; skipping batch\n";
+const std::string kNoDevice = "CUDA error: no CUDA-capable device is detected\n";
+const std::string kXid = "NVRM: Xid (PCI:0000:3b:00): 79, pid=1, GPU has fallen off the bus.\n";
+const std::string kTimeOut =
+    "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8, OpType=ALLREDUCE, NumelIn=1, "
+    "NumelOut=1, Timeout(ms)=600000)\n";
+
+std::string raised(const std::string& message) {
+    return "Traceback (most recent call last):\n  File \"train.py\", line 8, in main\n    "
+           "step()\nRuntimeError: " +
+           message + "\n";
+}
+const std::string kIllegal = raised("CUDA error: an illegal memory access was encountered");
+
+std::string of_rank(int rank, const std::string& text) {
+    return with_prefix("[rank" + std::to_string(rank) + "]: ", text);
+}
+
+// "signature:fate" for each symptom, in the order read.
+std::string fates_in(const Evidence& evidence) {
+    constexpr const char* kNames[] = {"stands", "lingers", "outlived", "superseded",
+                                      "echo",   "foreign", "repeat"};
+    const Timeline timeline(evidence);
+    auto readings = timeline.present.readings;
+    readings.insert(readings.end(), timeline.present.set_aside.begin(), timeline.present.set_aside.end());
+    std::sort(readings.begin(), readings.end(),
+              [](const auto& a, const auto& b) { return a.symptom < b.symptom; });
+    std::vector<std::string> fates;
+    fates.reserve(readings.size());
+    for (const auto& reading : readings) {
+        const bool is_complaint = reading.signature != nullptr && reading.signature->in_prose;
+        if (!is_complaint) fates.push_back(kind_of(reading) + ":" + kNames[static_cast<int>(reading.fate)]);
+    }
+    return join(fates, " ");
+}
+
+TEST(Timeline, GivesEachErrorItsFate) {
+    const struct {
+        const char* story;
+        std::string log;
+        const char* fates;
+    } rows[] = {
+        {"the last error stands", steps(9) + kIllegal, "cuda-illegal-address:stands"},
+        {"two lines of progress may be a buffer", kSkipped + steps(2), "cuda-out-of-memory:stands"},
+        {"three show that the job went on", kSkipped + steps(3), "cuda-out-of-memory:outlived"},
+        {"however often", repeated(kSkipped + steps(700), 40) + neutral_lines(6000),
+         "cuda-out-of-memory:outlived"},
+        {"and however far from the error", kSkipped + neutral_lines(kLong) + steps(3) + neutral_lines(kLong),
+         "cuda-out-of-memory:outlived"},
+        {"the last of many may be fatal",
+         repeated(kSkipped + steps(700), 40) + kSkipped + neutral_lines(kLong), "cuda-out-of-memory:stands"},
+        {"or another error",
+         repeated(kSkipped + steps(700), 17) + raised("CUDA error: uncorrectable ECC error encountered"),
+         "cuda-out-of-memory:outlived cuda-ecc:stands"},
+        {"a job without CUDA goes on, on the CPU", kNoDevice + steps(9), "cuda-no-device:lingers"},
+        {"unless it finds the GPU after all", kNoDevice + "Using device: cuda\n" + steps(9),
+         "cuda-no-device:outlived"},
+        {"a hardware fault stays in the machine", kXid + steps(9), "xid-off-the-bus:lingers"},
+        {"a new run ends the old one", kIllegal + "nohup: ignoring input\n" + steps(1),
+         "cuda-illegal-address:superseded"},
+        {"peers time out because one rank failed", of_rank(1, kIllegal) + of_rank(0, kTimeOut),
+         "cuda-illegal-address:stands torch-collective-timeout:echo"},
+        {"their progress meanwhile is no recovery",
+         of_rank(1, kIllegal) + steps(9, "[rank0]: ") + of_rank(0, kTimeOut),
+         "cuda-illegal-address:stands torch-collective-timeout:echo"},
+        {"the rank's own is", of_rank(1, kSkipped + steps(9)) + of_rank(0, kTimeOut),
+         "cuda-out-of-memory:outlived torch-collective-timeout:stands"},
+        {"one rank's copy stands for all", of_rank(1, kIllegal) + of_rank(0, kIllegal),
+         "cuda-illegal-address:stands cuda-illegal-address:repeat"},
+        {"the scheduler's signal cuts ranks off",
+         "slurmstepd: error: *** JOB 42 ON n1 CANCELLED AT 2025-03-04T10:00:01 DUE TO TIME LIMIT ***\n" +
+             of_rank(0, kTimeOut),
+         "torch-collective-timeout:echo"},
+    };
+    for (const auto& [story, log, fates] : rows) EXPECT_EQ(fates_in(evidence_from(log)), fates) << story;
+}
+
+TEST(Timeline, AnErrorOfAWatchedJobsLastMomentsStands) {
+    auto evidence = evidence_from(kIllegal + steps(9));
+    evidence.symptoms.at(0).in_last_moments = true;
+    EXPECT_EQ(fates_in(evidence), "cuda-illegal-address:stands");
+}
+
+TEST(Timeline, AnXidCountsUnlessItIsFromBeforeTheJob) {
+    const std::pair<const char*, const char*> rows[] = {{"Jan  1 00:10:00", "stands"},
+                                                        {"2026-01-01T00:10:00", "stands"},
+                                                        {"Dec 31 23:50:00", "stands"},
+                                                        {"Dec 24 12:00:00", "foreign"},
+                                                        {"2025-01-01T00:10:00", "foreign"}};
+    for (const auto& [time, fate] : rows) {
+        const std::string clock = "2025-12-31 23:59:00,000 INFO ";
+        auto evidence =
+            evidence_from(of_rank(0, steps(5, clock) + kTimeOut) + of_rank(1, steps(5, clock) + kTimeOut));
+        evidence.merge(evidence_from(std::string(time) + " n1 kernel: " + kXid, "syslog"));
+        EXPECT_TRUE(fates_in(evidence).ends_with(std::string("xid-off-the-bus:") + fate)) << time;
+    }
+}
+
+TEST(Timeline, TellsOnceOfAnOutlivedError) {
+    const std::string error =
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED: CUDA out of memory. Tried to allocate 2.00 GiB\n";
+    for (const auto& log : {error + steps(9), of_rank(0, error + steps(9)) + of_rank(1, error + steps(9))}) {
+        const auto evidence = evidence_from(log);
+        const auto notes = Timeline(evidence).context.notes;
+        ASSERT_EQ(notes.size(), 1U) << join(notes, "\n");
+        EXPECT_TRUE(notes[0].starts_with("the job went on after line 1 ")) << notes[0];
+    }
+}
+
+TEST(Timeline, TheLastOfManyAttemptsKeepsItsFiguresAndFrames) {
+    std::string attempt = "nohup: ignoring input\n";
+    for (int rank = 0; rank < 64; ++rank)
+        attempt += of_rank(rank, raised("CUDA out of memory. Tried to allocate 2.00 GiB"));
+    const auto evidence = evidence_from(repeated(attempt, 100));
+    const Timeline timeline(evidence);
+    const Symptom& root = *timeline.failures.at(0).root.symptom;
+    EXPECT_EQ(root.place.attempt, 99);
+    EXPECT_EQ(root.frames.size(), 1U);
+    const auto requests = timeline.context.facts.all("memory.requested");
+    EXPECT_TRUE(std::any_of(requests.begin(), requests.end(),
+                            [&](const Fact* fact) { return fact->place.line == root.place.line; }));
+    EXPECT_TRUE(evidence.warnings.empty());
+}
+
+}  // namespace
+}  // namespace cuwhy::reason
