@@ -6,14 +6,17 @@
 // Short ways to write a test's input.
 namespace cuwhy::tests {
 
-// "name=value|name[subject]=value".
+// "name=value|name[subject]=value|name#gpu=value".
 inline Facts facts_from(std::string_view list, Origin origin = Origin::measured) {
     Facts facts;
     for (const auto entry : words(list, "|")) {
         const auto key = words(entry.substr(0, entry.find('=')), "[]");
-        if (!is_fact_name(key[0])) throw std::invalid_argument("there is no fact " + std::string(key[0]));
-        facts.add({FactName::read(key[0]), std::string(entry.substr(entry.find('=') + 1)), origin,
-                   std::string(key.size() > 1 ? key[1] : "")});
+        const auto name = words(key[0], "#");
+        if (!is_fact_name(name[0])) throw std::invalid_argument("there is no fact " + std::string(name[0]));
+        Fact fact{FactName::read(name[0]), std::string(entry.substr(entry.find('=') + 1)), origin,
+                  std::string(key.size() > 1 ? key[1] : "")};
+        if (name.size() > 1) fact.place.gpu = std::stoi(std::string(name[1]));
+        facts.add(std::move(fact));
     }
     return facts;
 }
