@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "app/check.hpp"
 #include "app/view.hpp"
 #include "host/host.hpp"
 #include "render/printable.hpp"
@@ -125,9 +126,7 @@ int print_report(const Report& report, const OutputOptions& output) {
 }
 
 int print_faults(const Report& report, const OutputOptions& output, std::string all_well) {
-    const bool fault =
-        std::any_of(report.diagnoses.begin(), report.diagnoses.end(),
-                    [](const Diagnosis& diagnosis) { return diagnosis.confidence >= Confidence::likely; });
+    const bool fault = app::has_fault(report);
     const render::Options options{.mode = render::Mode::independent, .all_well = std::move(all_well)};
     return print(format_report(report, output, options), fault ? kExitFault : kExitDone);
 }

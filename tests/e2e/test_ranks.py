@@ -209,7 +209,7 @@ JOBS = {
         (2, "ranks-out-of-step", "fix-program"),
         None,
     ),
-    "a whole node falls silent": (STARTS + waiting(range(4)), (4, "hardware-fault", "exclude-node"), "n2"),
+    "a whole node falls silent": (STARTS + waiting(range(4)), (4, "hardware-fault", "retry"), "n2"),
     "a hardware fault": (
         STARTS + waiting([0, 1, 2]) + of_rank(6, traceback(ECC)),
         (6, "hardware-fault", "exclude-node"),
@@ -273,6 +273,18 @@ def test_a_node_whose_gpus_do_not_start_is_excluded(cuwhy):
     lines = of_rank(8, traceback(NO_DRIVER)) + summary("n2", {8: 1}) + waiting([0]) + summary("n1", {0: -6})
     report = cuwhy.explain(text(lines))
     assert (report["action"], report["exclude_nodes"]) == ("exclude-node", ["n2"])
+
+
+def test_a_node_that_is_only_suspected_is_named_but_not_excluded(cuwhy):
+    report = cuwhy.explain(text(STARTS + waiting(range(4))))
+    assert (report["diagnoses"][0]["confidence"], report["action"]) == ("possible", "retry")
+    assert "on n2 again" in report["action_reason"]
+
+
+def test_the_node_to_exclude_is_that_of_the_fault_and_not_of_the_first_error(cuwhy):
+    errors = of_rank(0, traceback("RuntimeError: bad batch")) + of_rank(6, traceback(ECC))
+    report = cuwhy.explain(text(STARTS + errors))
+    assert (report["failure"]["rank"], report["exclude_nodes"]) == (6, ["n2"])
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,13 @@ def test_buffered_progress_that_follows_the_error_is_no_recovery(cuwhy, tmp_path
     assert done.out.startswith("CUDA error") and done.report["verdict"] == "diagnosed"
 
 
+def test_an_outlived_error_in_the_same_burst_stays_outlived(cuwhy, tmp_path):
+    log = "CUDA error: out of memory\n" + "step 1 | loss 2.31\n" * 50
+    job = failing_with(log + "RuntimeError: CUDA error: uncorrectable ECC error encountered")
+    report = watch(cuwhy, tmp_path, job).report
+    assert (report["diagnoses"][0]["cause"], report["action"]) == ("hardware-fault", "exclude-node")
+
+
 def test_the_termination_message_is_short_and_plain(cuwhy, tmp_path):
     log = tmp_path / "termination-log"
     log.touch()

@@ -24,6 +24,17 @@ void reject_unknown_keys(const Value& table, const std::vector<std::string_view>
     }
 }
 
+std::string row_type(const Table& table) {
+    std::string type;
+    for (const auto word : split(table.name, '-'))
+        type += char(word[0] - 'a' + 'A') + std::string(word.substr(1));
+    return type + "Row";
+}
+
+std::string function_of(const Table& table) {
+    return replace_all(table.name, "-", "_") + "_table";
+}
+
 class ArrayWriter {
 public:
     explicit ArrayWriter(std::string_view prefix) : prefix_(prefix) {}
@@ -164,10 +175,17 @@ std::string emit_collection(const Collection& collection, const std::vector<Item
     return writer.finish(collection.record->type, elements);
 }
 
+std::string declare_table(const Table& table) {
+    std::string members;
+    for (const auto& column : table.header) {
+        if (column != "source")
+            members += fmt::format("    {} {};\n", column == "type" ? "FactType" : "Cell", column);
+    }
+    return fmt::format("struct {0} {{\n{1}}};\nstd::span<const {0}> {2}();\n", row_type(table), members,
+                       function_of(table));
+}
+
 std::string emit_table(const Table& table) {
-    std::string type;
-    for (const auto word : split(table.name, '-'))
-        type += char(word[0] - 'a' + 'A') + std::string(word.substr(1));
     std::vector<std::string> rows;
     for (const auto& row : table.rows) {
         std::vector<std::string> cells;
@@ -179,7 +197,7 @@ std::string emit_table(const Table& table) {
         }
         rows.push_back("{" + join(cells, ", ") + "}");
     }
-    return ArrayWriter(replace_all(table.name, "-", "_") + "_table").finish(type + "Row", rows);
+    return ArrayWriter(function_of(table)).finish(row_type(table), rows);
 }
 
 }  // namespace cuwhy::compiler

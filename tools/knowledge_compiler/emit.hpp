@@ -11,6 +11,7 @@ namespace cuwhy::compiler {
 
 std::string string_literal(std::string_view bytes);
 std::string emit_collection(const Collection& collection, const std::vector<Item>& items);
+std::string declare_table(const Table& table);
 std::string emit_table(const Table& table);
 
 }  // namespace cuwhy::compiler

@@ -55,9 +55,13 @@ int main(int argc, char** argv) try {
     const auto mistakes = find_mistakes(corpus);
     for (const auto& mistake : mistakes) std::cerr << mistake << '\n';
     if (!mistakes.empty()) return 1;
+    std::string rows =
+        "#pragma once\n#include <span>\n#include \"knowledge/cell.hpp\"\nnamespace cuwhy::knowledge {\n";
     for (const auto& table : corpus.tables) {
-        if (table.name != "findings") outputs["tables"] += emit_table(table);  // it holds nothing but names
+        rows += declare_table(table);
+        outputs["tables"] += emit_table(table);
     }
+    write_if_changed(std::string(argv[2]) + "/names/rows.hpp", rows + "}\n");
     outputs["literals"] = emit_literal_databases(corpus);
     for (const auto& [name, code] : outputs)
         write_if_changed(std::string(argv[2]) + "/" + name + ".cpp", source_file(code));

@@ -47,10 +47,10 @@ std::optional<Decision> after_stop(const Stop& stop) {
     }
 }
 
-// The nodes that a likely fault lies in; nothing if it lies in none.
+// The nodes that the fault would lie in, if it is what it seems; nothing if it lies in none.
 std::optional<Decision> exclusion(const Diagnosis& diagnosis, const std::string& host, const Course& course) {
     const Facts& facts = diagnosis.setup->facts;
-    if (diagnosis.action == Action::exclude_node) {
+    if (knowledge::cause_of(diagnosis.cause).action == Action::exclude_node) {
         Decision decision{Action::exclude_node, course.hosts_alike, "the fault is the machine's"};
         if (decision.nodes.empty() && !host.empty()) decision.nodes = {host};
         // The kernel's report names the faulty host, whichever rank noticed.
@@ -63,9 +63,8 @@ std::optional<Decision> exclusion(const Diagnosis& diagnosis, const std::string&
     }
     if (facts.holds("job.straggler=lost"))
         return Decision{Action::exclude_node, {host}, "all of its ranks fell silent at once"};
-    const auto* signature = knowledge::find_signature(diagnosis.signature);
-    const bool at_start =
-        signature->stage == knowledge::Stage::init || signature->stage == knowledge::Stage::container;
+    const auto stage = knowledge::find_signature(diagnosis.signature)->stage;
+    const bool at_start = stage == knowledge::Stage::init || stage == knowledge::Stage::container;
     if (at_start && diagnosis.blame != Blame::program && facts.has("job.lone_node"))
         return Decision{Action::exclude_node,
                         {std::string(facts.value("job.lone_node"))},
@@ -74,15 +73,16 @@ std::optional<Decision> exclusion(const Diagnosis& diagnosis, const std::string&
 }
 
 Decision after_diagnosis(const Diagnosis& diagnosis, const std::string& host, const Course& course) {
+    const auto excluded = exclusion(diagnosis, host, course);
     const bool only_waited = course.ending > Ending::exited &&
                              knowledge::find_signature(diagnosis.signature)->role == knowledge::Role::echo;
-    if (diagnosis.confidence >= Confidence::likely) {
-        if (auto decision = exclusion(diagnosis, host, course)) return *decision;
-    } else if (only_waited || knowledge::cause_of(diagnosis.cause).action == Action::exclude_node) {
-        return {Action::retry,
-                {},
-                "the evidence does not settle the cause; if the same rank or node fails again, suspect it"};
+    if (diagnosis.confidence == Confidence::possible && (excluded || only_waited)) {
+        const auto advice = excluded && !host.empty() && excluded->nodes == std::vector{host}
+                                ? "if it fails on " + host + " again, exclude that"
+                                : "if the same rank or node fails again, suspect it";
+        return {Action::retry, {}, "the evidence does not settle the cause; " + advice};
     }
+    if (excluded) return *excluded;
     return {diagnosis.action,
             {},
             diagnosis.action == Action::retry ? "the cause lies outside the job, and may have passed"

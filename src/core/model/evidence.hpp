@@ -27,6 +27,7 @@ struct Symptom {
     std::uint64_t last_line = 0;
     std::uint64_t progress_before = 0;  // lines of progress before its first occurrence
     std::uint64_t progress_after = 0;   // and after its last; a long log counts only as far as matters
+    bool handled = false;               // its own line says that the job skips the work and goes on
     bool in_last_moments = false;       // a watched job printed it as it died, whatever its buffers held
     bool may_be_expected = false;       // a library logged it, and the job itself said nothing
 };

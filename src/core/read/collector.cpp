@@ -12,6 +12,7 @@ namespace cuwhy::read {
 namespace {
 
 constexpr std::size_t kMostOfAKind = 100'000;
+constexpr std::size_t kMostValuesOfAFact = 64;
 constexpr int kFactsOfAMessage = 16;
 
 void drop_working_setups(std::vector<Fact>& facts) {
@@ -36,7 +37,7 @@ void Collector::keep(Item item, std::size_t index, std::vector<Item>& items, con
     } else if (items.size() < kMostOfAKind) {
         items.push_back(std::move(item));
     } else {
-        overflowed_.insert(kind);
+        clipped_.insert(fmt::format("only the first {} distinct {} were kept", kMostOfAKind, kind));
     }
 }
 
@@ -47,15 +48,13 @@ void Collector::note_progress() {
 
 // Thousands of ranks print the same traceback.
 void Collector::bound_traces(std::size_t index) {
-    Symptom& symptom = symptoms_[index];
+    const Symptom& symptom = symptoms_[index];
     if (symptom.frames.empty()) return;
     const auto slot = trace_slots_[symptom.signature].take(symptom.place.attempt, traced_.size());
-    if (!slot) {
-        symptom.frames = {};
-    } else if (*slot == traced_.size()) {
+    if (slot == traced_.size()) {
         traced_.push_back(index);
     } else {
-        symptoms_[std::exchange(traced_[*slot], index)].frames = {};
+        symptoms_[std::exchange(traced_[slot], index)].frames = {};
     }
 }
 
@@ -65,7 +64,7 @@ void Collector::add(Symptom symptom) {
     symptom.progress_before = symptom.progress_after = progress_;
     symptom.last_line = symptom.place.line;
     const std::tuple scope(symptom.signature, symptom.place.post, symptom.place.attempt,
-                           symptom.place.rank.value_or(-1));
+                           symptom.place.rank.value_or(-1), symptom.handled);
     const auto known = symptom_index_.find(scope);
     if (known == symptom_index_.end()) {
         const auto index = symptoms_.size();
@@ -94,7 +93,7 @@ void Collector::add(Fact fact) {
         cuda_version_ = Version::parse(fact.value);
     }
     Place& place = fact.place;
-    std::optional<std::size_t> index = facts_.size();
+    auto index = facts_.size();
     const bool has_room = facts_.size() < kMostOfAKind;
     if (type == knowledge::FactType::usage && has_room) {
         // A message is read again with each line that it is wrapped onto.
@@ -105,26 +104,30 @@ void Collector::add(Fact fact) {
         if (std::any_of(facts_.end() - std::min<std::ptrdiff_t>(std::ssize(facts_), kFactsOfAMessage),
                         facts_.end(), is_same))
             return;
-        index =
-            usage_slots_[{fact.name, place.post, place.rank.value_or(-1)}].take(episode_at(place), *index);
+        index = usage_slots_[{fact.name, place.post, place.rank.value_or(-1)}].take(episode_at(place), index);
     } else if (has_room) {
         place.rank.reset();
-        if (!facts_seen_
-                 .emplace(fact.name, fact.value, fact.subject, fact.origin, place.post,
-                          place.gpu.value_or(-1))
-                 .second)
+        auto& values = values_seen_[{fact.name, place.post}];
+        std::tuple seen(fact.value, fact.subject, fact.origin, place.gpu.value_or(-1));
+        if (values.contains(seen)) return;
+        if (values.size() == kMostValuesOfAFact) {
+            // The ranks name every host.
+            if (fact.name != "job.host")
+                clipped_.insert(
+                    fmt::format("only the first {} values of {} were kept", kMostValuesOfAFact, fact.name));
             return;
+        }
+        values.insert(std::move(seen));
     }
-    if (index) keep(std::move(fact), *index, facts_, "facts");
+    keep(std::move(fact), index, facts_, "facts");
 }
 
 void Collector::add(Cue cue) {
     const auto index = cue_slots_[{cue.name, cue.place.post}].take(episode_at(cue.place), cues_.size());
-    if (index) keep(std::move(cue), *index, cues_, "phrases");
+    keep(std::move(cue), index, cues_, "phrases");
 }
 
-Evidence Collector::finish(const PostSplitter& posts) {
-    const auto post_number = posts.settle(symptoms_, facts_);
+Evidence Collector::finish(const std::vector<int>& post_number) {
     for (auto& symptom : symptoms_) {
         symptom.progress_after = progress_ - symptom.progress_after;
         symptom.place.post = post_number[symptom.place.post];
@@ -135,11 +138,7 @@ Evidence Collector::finish(const PostSplitter& posts) {
     std::stable_sort(symptoms_.begin(), symptoms_.end(),
                      [](const Symptom& a, const Symptom& b) { return a.place.line < b.place.line; });
     Evidence evidence{std::move(symptoms_), std::move(cues_), Facts(std::move(facts_))};
-    for (const auto kind : overflowed_)
-        evidence.warnings.push_back(
-            fmt::format("only the first {} distinct {} were kept", kMostOfAKind, kind));
-    if (posts.is_full())
-        evidence.warnings.emplace_back("it holds so many posts that the later ones were read as one");
+    evidence.warnings.assign(clipped_.begin(), clipped_.end());
     return evidence;
 }
 

@@ -24,7 +24,8 @@ public:
     // The CUDA version that the text has shown so far.
     std::optional<Version> cuda_version() const { return cuda_version_; }
 
-    Evidence finish(const PostSplitter& posts);
+    std::vector<int> post_numbers(const PostSplitter& posts) const { return posts.settle(symptoms_, facts_); }
+    Evidence finish(const std::vector<int>& post_number);
 
 private:
     int episode_at(const Place& place) const { return recoveries_ + place.attempt; }
@@ -36,14 +37,15 @@ private:
     std::vector<Symptom> symptoms_;
     std::vector<Fact> facts_;
     std::vector<Cue> cues_;
-    std::map<std::tuple<SignatureId, int, int, int>, std::size_t>
-        symptom_index_;  // with post, attempt and rank
+    std::map<std::tuple<SignatureId, int, int, int, bool>, std::size_t>
+        symptom_index_;  // with post, attempt, rank and `handled`
     std::map<SignatureId, EpisodeSlots> trace_slots_;
     std::vector<std::size_t> traced_;  // the symptoms that keep their frames
-    std::set<std::tuple<FactName, std::string, std::string, Origin, int, int>> facts_seen_;
+    std::map<std::pair<FactName, int>, std::set<std::tuple<std::string, std::string, Origin, int>>>
+        values_seen_;                                                     // by name and post
     std::map<std::tuple<FactName, int, int>, EpisodeSlots> usage_slots_;  // with post and rank
     std::map<std::pair<CueId, int>, EpisodeSlots> cue_slots_;             // with post
-    std::set<std::string_view> overflowed_;
+    std::set<std::string> clipped_;
     std::uint64_t progress_ = 0;
     int recoveries_ = 0;
     bool has_error_since_progress_ = false;

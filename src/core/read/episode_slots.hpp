@@ -1,21 +1,21 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 namespace cuwhy::read {
 
-// Of many like findings, makes room for those that can bear on a failure: the start of the first episode
-// and of the latest ones. An episode ends when the job goes on after an error, or starts over.
+// Of many like findings, makes room for those that can bear on a failure: the start and the last of the first
+// episode and of the latest ones. An episode ends when the job goes on after an error, or starts over.
 class EpisodeSlots {
 public:
-    // The index to keep one more at: `fresh`, or that of an older one to drop. Nothing if it only repeats.
-    std::optional<std::size_t> take(int episode, std::size_t fresh) {
+    // The index to keep one more at: `fresh`, or that of an older one to drop.
+    std::size_t take(int episode, std::size_t fresh) {
         if (episode != episode_) in_episode_ = 0;
         episode_ = episode;
-        if (++in_episode_ > kOfOneEpisode) return std::nullopt;
-        if (indexes_.size() < 3 * kOfOneEpisode) return indexes_.emplace_back(fresh);
-        return indexes_[kOfOneEpisode + reused_++ % (2 * kOfOneEpisode)];
+        if (++in_episode_ > kOfOneEpisode) return latest_;
+        const bool has_room = indexes_.size() < 3 * kOfOneEpisode;
+        return latest_ = has_room ? indexes_.emplace_back(fresh)
+                                  : indexes_[kOfOneEpisode + reused_++ % (2 * kOfOneEpisode)];
     }
 
 private:
@@ -25,6 +25,7 @@ private:
     int episode_ = 0;
     std::size_t in_episode_ = 0;
     std::size_t reused_ = 0;
+    std::size_t latest_ = 0;
 };
 
 }  // namespace cuwhy::read

@@ -177,8 +177,10 @@ void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
     const auto exception = is_code || is_noise ? std::nullopt : find_exception(line.body);
     const bool is_error = exception || !hits.empty();
     const auto output_cues = add_cues(Medium::output, text);
-    const bool is_wrapper = std::any_of(output_cues.begin(), output_cues.end(),
-                                        [](const auto* cue) { return cue->name == "wrapper-exception"; });
+    const auto says = [&](CueId name) {
+        return std::any_of(output_cues.begin(), output_cues.end(),
+                           [&](const auto* cue) { return cue->name == name; });
+    };
     const bool is_output =
         is_code || is_listing || line.logged() || ((is_noise || !output_cues.empty()) && !is_personal(text));
     const bool is_mixed = is_error || is_structure;
@@ -197,7 +199,12 @@ void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
     if (!is_error) return;
     job_.note_trouble();
     if (frames.empty()) frames = tracebacks_.frames(place_.rank);
-    message_ = Message{place_, std::string(text), std::move(frames), {}, exception && !is_wrapper};
+    message_ = Message{place_,
+                       std::string(text),
+                       std::move(frames),
+                       {},
+                       exception && !says("wrapper-exception"),
+                       says("error-was-handled")};
     add_symptoms(hits, *message_);
     if (exception) tracebacks_.close(place_.rank);
 }
@@ -228,8 +235,11 @@ void LineParser::end_message() {
 void LineParser::add_symptoms(const std::vector<SignatureHit>& hits, Message& message) {
     for (const auto& [signature, end] : hits) {
         message.reported.push_back(signature);
-        collector_.add(
-            Symptom{signature->id, message.place, quote_around(message.text, end), message.frames});
+        collector_.add(Symptom{.signature = signature->id,
+                               .place = message.place,
+                               .text = quote_around(message.text, end),
+                               .frames = message.frames,
+                               .handled = message.handled && message.frames.empty()});
     }
 }
 
@@ -295,8 +305,11 @@ void LineParser::add_claims(std::string_view clause, std::string_view line, bool
 
 Evidence LineParser::finish() {
     end_message();
-    Evidence evidence = collector_.finish(posts_);
-    job_.settle(evidence);
+    const auto post_numbers = collector_.post_numbers(posts_);
+    Evidence evidence = collector_.finish(post_numbers);
+    if (posts_.is_full())
+        evidence.warnings.emplace_back("it holds so many posts that the later ones were read as one");
+    job_.settle(evidence, post_numbers);
     return evidence;
 }
 

@@ -34,6 +34,7 @@ private:
         std::vector<Frame> frames;
         std::vector<const knowledge::Signature*> reported;
         bool is_exception = false;
+        bool handled = false;
         int lines = 1;
     };
 

@@ -44,8 +44,7 @@ bool is_supported(const Candidate& leader, const Failure& failure) {
            odds(leader.share) >= kWorthShowing * odds(leader.prior) || any_sign(failure, agrees);
 }
 
-Basis basis_of(const Candidate& leader, const Situation& situation, bool others_were_tried) {
-    const Failure& failure = situation.failure;
+Basis basis_of(const Candidate& leader, const Failure& failure, bool others_were_tried) {
     constexpr double kExpectedShare = 0.05;
     const auto& root = *failure.root.signature;
     const bool by_message = any_sign(failure, [&](const Sign& sign) {
@@ -59,8 +58,7 @@ Basis basis_of(const Candidate& leader, const Situation& situation, bool others_
     return {.entailed = by_message || (by_fact && expected),
             .supported = by_message || is_supported(leader, failure),
             .by_elimination = (others_were_tried || root.causes.empty()) && !by_fact,
-            .only_waited = root.role == knowledge::Role::echo && root.stage == knowledge::Stage::collective &&
-                           !situation.setup->facts.holds("job.straggler=lost"),
+            .only_waited = root.role == knowledge::Role::echo && root.stage == knowledge::Stage::collective,
             .tentative = any_sign(failure, [](const Sign& sign) { return sign.symptom->may_be_expected; })};
 }
 
@@ -145,7 +143,7 @@ bool add_failure(const Failure& failure, const Evidence& context, const std::vec
         if (place > 0 && candidate.share < (place < kFewestRivals ? kNegligibleShare : kRivalShare)) break;
         inquiry.suspects.push_back(
             {account_of(candidate, situation),
-             place == 0 ? basis_of(candidate, situation, !tried.empty()) : Basis{.is_rival = true}});
+             place == 0 ? basis_of(candidate, failure, !tried.empty()) : Basis{.is_rival = true}});
         if (!is_first)
             inquiry.suspects.back().account.failure = Quote{failure.shown->place, failure.shown->text};
     }

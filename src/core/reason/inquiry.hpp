@@ -31,7 +31,7 @@ struct Course {
     Ending ending = Ending::unknown;
     std::string first_error;
     std::optional<Stop> stop;
-    std::vector<std::string> hosts_alike;  // of the ranks that ended as the first did
+    std::vector<std::string> hosts_alike;  // of the ranks that ended as the one that is shown
 };
 
 struct Inquiry {

@@ -1,6 +1,7 @@
 #include "reason/situation.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "names/cues.hpp"
 #include "reason/judges/judges.hpp"
@@ -23,8 +24,11 @@ bool in_scope(const Place& place, const Place& failure) {
 }
 
 // An allocator's figures describe the moment of its own message only.
-bool describes_another_moment(const Fact& fact, const Failure& failure) {
-    if (!fact.name.starts_with("memory.") || fact.origin != Origin::printed) return false;
+bool describes_another_moment(const Fact& fact, const Failure& failure,
+                              const std::set<std::uint64_t>& allocator_lines) {
+    const bool of_allocator = fact.name.starts_with("memory.") ||
+                              (fact.name == "gpu.memory.free" && allocator_lines.contains(fact.place.line));
+    if (!of_allocator || fact.origin != Origin::printed) return false;
     return std::none_of(failure.signs.begin(), failure.signs.end(), [&](const Sign& sign) {
         Place last = sign.symptom->place;
         last.line = sign.symptom->last_line;
@@ -44,10 +48,14 @@ std::vector<Frame> traceback_of(const Failure& failure) {
 
 Facts facts_for(const Failure& failure, const Evidence& evidence) {
     const Place& place = failure.root.symptom->place;
+    std::set<std::uint64_t> allocator_lines;
+    for (const Fact* request : evidence.facts.all("memory.requested"))
+        allocator_lines.insert(request->place.line);
     std::vector<Fact> facts;
     for (const Fact& fact : evidence.facts) {
         const bool of_every_host = fact.name == "job.host" && fact.place.post == place.post;
-        if (of_every_host || (in_scope(fact.place, place) && !describes_another_moment(fact, failure)))
+        if (of_every_host ||
+            (in_scope(fact.place, place) && !describes_another_moment(fact, failure, allocator_lines)))
             facts.push_back(fact);
     }
     // Of equally trusted values the first wins, and that should be the failure's own.

@@ -80,6 +80,7 @@ void each_string(Report& report, const Change& change) {
     }
     if (report.decision) {
         for (auto& host : report.decision->nodes) visit(host);
+        visit(report.decision->why);
     }
     for (auto& trial : report.trials) visit(trial.change, trial.outcome);
 

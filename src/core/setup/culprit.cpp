@@ -15,20 +15,15 @@ bool is_kind(ProgramId program, std::string_view kind) {
     return knowledge::program_of(program).kind.raw == kind;
 }
 
-// An installed file belongs to the first folder of its package, whatever its environment is called.
+// A file belongs to the first folder of its package, whatever the folders above that are called. People
+// cut those off, so a relative path counts too.
 ProgramId owner_of(const Frame& frame) {
     constexpr std::string_view kPackages = "-packages/";
-    const auto path = replace_all(frame.file, "\\", "/");
-    const auto packages = path.rfind(kPackages);
-    if (packages == std::string::npos && contains(path, "/lib/python")) return {};
-    auto folders = words(
-        std::string_view(path).substr(packages == std::string::npos ? 0 : packages + kPackages.size()), "/");
-    if (!folders.empty()) folders.resize(packages == std::string::npos ? folders.size() - 1 : 1);
-    std::reverse(folders.begin(), folders.end());
-    for (const auto folder : folders) {
-        for (const auto& row : knowledge::programs_table()) {
-            if (row.module.text() == folder) return ProgramId::find(row.name.raw);
-        }
+    auto path = replace_all(frame.file, "\\", "/");
+    if (const auto at = path.rfind(kPackages); at != std::string::npos) path.erase(0, at + kPackages.size());
+    for (const auto& row : knowledge::programs_table()) {
+        if (row.module.verified() && path.starts_with(std::string(row.module.raw) + "/"))
+            return ProgramId::find(row.name.raw);
     }
     return {};
 }
@@ -84,6 +79,8 @@ Culprit culprit_of(const Incident& incident, const Facts& facts) {
     const bool frames_know_better = !printer.empty() && is_kind(printer, "framework");
     involved.insert(frames_know_better ? involved.end() : involved.begin(), printer);
     std::erase(involved, ProgramId{});
+    const auto gpu_user = ProgramId::find(facts.value("gpu.user"));
+    if (involved.empty() && !gpu_user.empty() && loaded_frameworks(facts).empty()) involved = {gpu_user};
 
     Culprit culprit{.framework = incident.framework_at_fault};
     for (const auto program : involved) {

@@ -9,7 +9,7 @@ namespace cuwhy {
 // What is wrong and where, in words for the user.
 struct Error {
     std::string message;
-    int code = 0;  // errno, where the system gave one
+    int code = 0;  // errno, where the system gave one; the codes of our own are negative
 };
 
 template <typename T>

@@ -94,14 +94,17 @@ TEST(Invariance, NeutralLinesAround) {
     });
 }
 
-// Both logs show a running job, since that alone does bear on the cause.
+// Both logs show a running job and the size of its card, since those do bear on the cause.
 TEST(Invariance, AnyNumberOfOutlivedErrors) {
-    const std::string error = "WARNING: CUDA out of memory. Tried to allocate 2.00 GiB; skipping batch\n";
+    const std::string error =
+        "WARNING: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 79.10 GiB of "
+        "which 1.00 GiB is free.\n";
     const auto course = [&](std::size_t errors, int steps) {
         return tests::repeated(error + tests::steps(steps), static_cast<int>(errors)) + "\n";
     };
     std::mt19937 random(1);
-    const std::string quiet = "using CUDA\n" + tests::steps(20) + "\n";
+    const std::string quiet =
+        "cuwhy-fact: gpu.memory.total=79.10 GiB\nusing CUDA\n" + tests::steps(20) + "\n";
     for (const auto& one : all_cases()) {
         const auto noisy = course(random() % 30 + 1, random() % 8 == 0 ? 700 : 14);
         const auto outline_after = [&](const std::string& before) {

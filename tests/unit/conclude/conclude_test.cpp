@@ -97,11 +97,10 @@ TEST(Action, ExcludesANodeOnlyForALikelyFault) {
         {suspect_of("nccl-network", kSupported, "torch-collective-timeout", "job.straggler=lost"),
          "exclude-node n2"},
         {suspect_of("ranks-out-of-step", kByPrior, "torch-collective-timeout", "job.straggler=lost"),
-         "fix-program"},
+         "retry"},
         {suspect_of("driver-too-old", kSupported, "cuda-insufficient-driver", "job.lone_node=n2"),
          "exclude-node n2"},
-        {suspect_of("driver-too-old", kByPrior, "cuda-insufficient-driver", "job.lone_node=n2"),
-         "fix-environment"},
+        {suspect_of("driver-too-old", kByPrior, "cuda-insufficient-driver", "job.lone_node=n2"), "retry"},
         {suspect_of("driver-too-old", kSupported, "cuda-insufficient-driver"), "fix-environment"},
     };
     for (const auto& row : rows)

@@ -88,7 +88,11 @@ TEST(LogReader, ALimitThatClipsAnythingSaysSo) {
     std::string posts;
     for (int author = 0; author < 600; ++author)
         posts += "user" + std::to_string(author) + " commented on Mar 4\n";
+    std::string versions;
+    for (int minor = 0; minor < 70; ++minor)
+        versions += "PyTorch version: 2." + std::to_string(minor) + ".0\n";
     const std::pair<std::string, const char*> logs[] = {
+        {versions, "values of torch.version"},
         {posts, "so many posts"},
         {tests::repeated("cudaErrorUnknown\n", 101'000), "only some of the later ones were read"},
         {"cudaErrorUnknown" + std::string(100'000, '.') + "\n", "read in pieces"}};
@@ -97,6 +101,12 @@ TEST(LogReader, ALimitThatClipsAnythingSaysSo) {
         ASSERT_EQ(warnings.size(), 1U) << warning;
         EXPECT_TRUE(contains(warnings[0], warning)) << warnings[0];
     }
+}
+
+TEST(LogReader, KeepsTheFiguresOfTheLastOfManyRetries) {
+    const auto log = tests::repeated("CUDA out of memory. Tried to allocate 2.00 GiB\n", 90) +
+                     "CUDA out of memory. Tried to allocate 3.00 GiB\n";
+    EXPECT_TRUE(tests::evidence_from(log).facts.holds("memory.requested=3 GiB"));
 }
 
 TEST(Cues, OfProseStartAtAWord) {

@@ -105,6 +105,8 @@ const JudgeTable kDriver(
         {"driver.version=535.104.05|driver.kernel_version=535.104.05", "driver-parts-agree, driver-answers"},
         {"driver.version=535.129.03|driver.kernel_version=535.104.05",
          "driver-parts-differ: driver-library-mismatch likely, driver-answers"},
+        {"driver.version=535.104.12|driver.kernel_version=535.104.05",
+         "driver-parts-differ: driver-library-mismatch likely, driver-answers"},
         // Left to judge_machine.
         {"driver.version=535.129.03|driver.kernel_version=535.104.05", "driver-answers", Origin::measured},
     });
@@ -122,6 +124,7 @@ const JudgeTable kKnownBugs(judge_known_bugs, Origin::printed,
                                 {kCudnnFails + "torch.version=1.8.1+cu102|gpu.name=Tesla T4", ""},
                                 {kCudnnFails + "torch.version=1.8.0+cu111|gpu.name=Tesla T4", ""},
                                 {kCudnnFails + "torch.version=1.8.0+cu102|gpu.name=Tesla V100", ""},
+                                {kCudnnFails + "torch.version=1.8.0+cu102|gpu.capability=7.0", ""},
                                 {"symptom=cuda-no-device|torch.version=1.8.0+cu102|gpu.name=Tesla T4", ""},
                             });
 TEST(Judges, KnownBugs) {

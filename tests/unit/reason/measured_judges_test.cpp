@@ -120,6 +120,7 @@ const JudgeTable kMachine(
         {kLoaded + "device.access[/dev/nvidiactl]=absent", ""},  // a host makes it on first use
         {kLoaded + "device.access[/dev/nvidiactl]=absent|platform=docker",
          "container-lacks-gpu: gpu-not-exposed likely"},
+        {"kernel.module=loaded|pci.gpus=0|gpu.count=0|platform=docker", "driver-sees-no-gpu: no-gpu certain"},
         {"device.access[/dev/dxg]=absent|platform=wsl", "wsl-lacks-gpu: driver-missing likely"},
         {kLoaded + "gpu.count=0|platform=slurm", "job-lacks-gpu: gpu-not-exposed likely"},
         {kLoaded + "gpu.count=0|pci.gpus=1", "driver-sees-no-gpu: driver-missing likely"},

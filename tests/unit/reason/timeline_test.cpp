@@ -15,7 +15,8 @@ using tests::steps;
 using tests::with_prefix;
 
 constexpr std::size_t kLong = 250'000;
-const std::string kSkipped = "CUDA error: out of memory; skipping batch\n";
+const std::string kNoMemory = "CUDA error: out of memory\n";
+const std::string kHandled = "CUDA error: out of memory; skipping batch\n";
 const std::string kNoDevice = "CUDA error: no CUDA-capable device is detected\n";
 const std::string kXid = "NVRM: Xid (PCI:0000:3b:00): 79, pid=1, GPU has fallen off the bus.\n";
 const std::string kTimeOut =
@@ -58,29 +59,39 @@ TEST(Timeline, GivesEachErrorItsFate) {
         const char* fates;
     } rows[] = {
         {"the last error stands", steps(9) + kIllegal, "cuda-illegal-address:stands"},
-        {"two lines of progress may be a buffer", kSkipped + steps(2), "cuda-out-of-memory:stands"},
-        {"three show that the job went on", kSkipped + steps(3), "cuda-out-of-memory:outlived"},
-        {"however often", repeated(kSkipped + steps(700), 40) + neutral_lines(6000),
+        {"two lines of progress may be a buffer", kNoMemory + steps(2), "cuda-out-of-memory:stands"},
+        {"three show that the job went on", kNoMemory + steps(3), "cuda-out-of-memory:outlived"},
+        {"however often", repeated(kNoMemory + steps(700), 40) + neutral_lines(6000),
          "cuda-out-of-memory:outlived"},
-        {"and however far from the error", kSkipped + neutral_lines(kLong) + steps(3) + neutral_lines(kLong),
+        {"and however far from the error", kNoMemory + neutral_lines(kLong) + steps(3) + neutral_lines(kLong),
          "cuda-out-of-memory:outlived"},
         {"the last of many may be fatal",
-         repeated(kSkipped + steps(700), 40) + kSkipped + neutral_lines(kLong), "cuda-out-of-memory:stands"},
+         repeated(kNoMemory + steps(700), 40) + kNoMemory + neutral_lines(kLong),
+         "cuda-out-of-memory:stands"},
         {"or another error",
-         repeated(kSkipped + steps(700), 17) + raised("CUDA error: uncorrectable ECC error encountered"),
+         repeated(kNoMemory + steps(700), 17) + raised("CUDA error: uncorrectable ECC error encountered"),
          "cuda-out-of-memory:outlived cuda-ecc:stands"},
+        {"a running job may say that it skips the work", steps(9) + kHandled, "cuda-out-of-memory:outlived"},
+        {"and then die of the same", kHandled + raised("CUDA error: out of memory"),
+         "cuda-out-of-memory:outlived cuda-out-of-memory:stands"},
+        {"one that only skips has failed", repeated(kHandled, 9), "cuda-out-of-memory:stands"},
         {"a job without CUDA goes on, on the CPU", kNoDevice + steps(9), "cuda-no-device:lingers"},
         {"unless it finds the GPU after all", kNoDevice + "Using device: cuda\n" + steps(9),
          "cuda-no-device:outlived"},
         {"a hardware fault stays in the machine", kXid + steps(9), "xid-off-the-bus:lingers"},
         {"a new run ends the old one", kIllegal + "nohup: ignoring input\n" + steps(1),
          "cuda-illegal-address:superseded"},
+        {"but not one in a reply", kIllegal + "\nbob commented on Mar 4\nnohup: ignoring input\n" + steps(1),
+         "cuda-illegal-address:stands"},
+        {"nor does a reply's scheduler end the job",
+         kTimeOut + "\nbob commented on Mar 4\nsrun: error: Node failure on n3\n",
+         "torch-collective-timeout:stands"},
         {"peers time out because one rank failed", of_rank(1, kIllegal) + of_rank(0, kTimeOut),
          "cuda-illegal-address:stands torch-collective-timeout:echo"},
         {"their progress meanwhile is no recovery",
          of_rank(1, kIllegal) + steps(9, "[rank0]: ") + of_rank(0, kTimeOut),
          "cuda-illegal-address:stands torch-collective-timeout:echo"},
-        {"the rank's own is", of_rank(1, kSkipped + steps(9)) + of_rank(0, kTimeOut),
+        {"the rank's own is", of_rank(1, kNoMemory + steps(9)) + of_rank(0, kTimeOut),
          "cuda-out-of-memory:outlived torch-collective-timeout:stands"},
         {"one rank's copy stands for all", of_rank(1, kIllegal) + of_rank(0, kIllegal),
          "cuda-illegal-address:stands cuda-illegal-address:repeat"},
@@ -98,11 +109,27 @@ TEST(Timeline, AnErrorOfAWatchedJobsLastMomentsStands) {
     EXPECT_EQ(fates_in(evidence), "cuda-illegal-address:stands");
 }
 
+TEST(Timeline, RanksThatOnlyWaitDoNotHideARecovery) {
+    std::string ending;
+    for (int rank = 0; rank < 256; ++rank) ending += of_rank(rank, kTimeOut);
+    for (const int count : {300, 30'000})
+        EXPECT_TRUE(fates_in(evidence_from(of_rank(3, kNoMemory) + steps(count) + ending))
+                        .starts_with("cuda-out-of-memory:outlived"))
+            << count;
+}
+
+TEST(Timeline, KeepsWhatAnotherFilePrintsOfAClaim) {
+    auto evidence = evidence_from("I use driver 470.82.01 here.\n" + kIllegal);
+    evidence.merge(evidence_from("Nvidia driver version: 470.82.01\n", "env.txt"));
+    EXPECT_TRUE(Timeline(evidence).context.facts.best("driver.version")->firm());
+}
+
 TEST(Timeline, AnXidCountsUnlessItIsFromBeforeTheJob) {
     const std::pair<const char*, const char*> rows[] = {{"Jan  1 00:10:00", "stands"},
                                                         {"2026-01-01T00:10:00", "stands"},
                                                         {"Dec 31 23:50:00", "stands"},
                                                         {"Dec 24 12:00:00", "foreign"},
+                                                        {"2025-12-24T12:00:00.123456+00:00", "foreign"},
                                                         {"2025-01-01T00:10:00", "foreign"}};
     for (const auto& [time, fate] : rows) {
         const std::string clock = "2025-12-31 23:59:00,000 INFO ";
@@ -110,6 +137,12 @@ TEST(Timeline, AnXidCountsUnlessItIsFromBeforeTheJob) {
             evidence_from(of_rank(0, steps(5, clock) + kTimeOut) + of_rank(1, steps(5, clock) + kTimeOut));
         evidence.merge(evidence_from(std::string(time) + " n1 kernel: " + kXid, "syslog"));
         EXPECT_TRUE(fates_in(evidence).ends_with(std::string("xid-off-the-bus:") + fate)) << time;
+        EXPECT_EQ(evidence.symptoms.back().place.host, "n1") << time;
+        const auto cues = Timeline(evidence).context.cues;
+        EXPECT_EQ(std::any_of(cues.begin(), cues.end(),
+                              [](const Cue& cue) { return cue.place.source == "syslog"; }),
+                  std::string_view(fate) == "stands")
+            << time;
     }
 }
 

@@ -63,7 +63,7 @@ Fix replacement(const Need& need, const Build& build) {
         fix.title = fmt::format("install the CUDA {} build of the same {} {}", build.cuda_name(),
                                 label_of(build.framework), build.version.str());
     }
-    if (installed_build(need.installed) == &build && contains(fix.command, "nvidia-cudnn")) {
+    if (installed_build(need.installed) == &build && needs_older_cudnn(build, need.setup)) {
         fix.title = "keep " + label_of(build.framework) + ", and install the last cuDNN that has code for " +
                     gpu_list(need.target);
     }
@@ -230,8 +230,7 @@ Fixes next_release(const Setup& setup) {
 
 Fixes matching_companions(const Setup& setup) {
     const auto installed = installed_framework(setup);
-    const auto raised_by = setup.culprit.raised_by;
-    const std::string hints = (raised_by == "torchvision" ? raised_by.str() : setup.symptom.str()) + " " +
+    const std::string hints = setup.culprit.raised_by.str() + " " +
                               std::string(setup.facts.value("symbol.user")) + " " +
                               std::string(setup.facts.value("extension.package"));
     Installed likely = installed.value_or(Installed{});
@@ -248,7 +247,8 @@ Fixes matching_companions(const Setup& setup) {
     Fix fix = install_in_place(*build, setup);
     const auto is_at_fault = [&](const Install& wanted) {
         const auto own = setup.facts.version(FactName::of("package.", wanted.package));
-        const bool differs = own && own != Version::parse(wanted.version) && trim(hints).empty();
+        const bool differs =
+            own && own != Version::parse(wanted.version) && setup.symptom.empty() && trim(hints).empty();
         return differs || contains(hints, wanted.package);
     };
     if (std::none_of(fix.install.begin() + 1, fix.install.end(), is_at_fault)) return {};
@@ -270,8 +270,7 @@ Fixes framework_libraries(const Setup& setup) {
         fmt::format("install the libraries of {} {}: CUDA {} and cuDNN {}", label_of(build->framework),
                     build->version.str(), build->cuda_name(), build->cudnn.str());
     // An old TensorFlow has no extra that brings them, so pip would do nothing.
-    if (build->framework == Framework::tensorflow && !contains(fix.command, "cuda"))
-        return {{.title = fix.title, .note = fix.note}};
+    if (!brings_own_cuda(*build) && !setup.platform.conda()) return {{.title = fix.title, .note = fix.note}};
     return {fix};
 }
 

@@ -66,11 +66,17 @@ bool torch_is_from_conda(const Setup& setup) {
                                       !contains(setup.facts.value("torch.version"), "+"));
 }
 
+}  // namespace
+
 bool brings_own_cuda(const Build& build) {
     return build.framework != Framework::tensorflow || contains(build.flavour, "and-cuda");
 }
 
-}  // namespace
+bool needs_older_cudnn(const Build& build, const Setup& setup) {
+    const auto gpus = setup.capabilities();
+    return build.framework != Framework::torch && !gpus.empty() && gpus.front().number() < 75 &&
+           build.cudnn >= Version{9};
+}
 
 std::vector<Install> packages_of(const Build& build, const Setup& setup) {
     const auto cuda = build.cuda_name();
@@ -106,9 +112,7 @@ std::string pip_arguments(const Build& build, const Setup& setup, bool into_new_
         return (predates_numpy_2 ? terminal.quote("numpy<2") + " " : "") +
                torch_pip_arguments(build, setup, terminal);
     }
-    const auto gpus = setup.capabilities();
-    const bool needs_old_cudnn = !gpus.empty() && gpus.front().number() < 75 && build.cudnn >= Version{9};
-    const auto cudnn = needs_old_cudnn ? " " + terminal.quote("nvidia-cudnn-cu12<9.11") : "";
+    const auto cudnn = needs_older_cudnn(build, setup) ? " " + terminal.quote("nvidia-cudnn-cu12<9.11") : "";
     if (build.framework == Framework::tensorflow) {
         return terminal.quote(std::string(build.flavour) + "==" + version + ".*") + cudnn;
     }

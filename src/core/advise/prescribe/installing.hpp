@@ -9,6 +9,10 @@ namespace cuwhy::advise {
 // The framework first, then those of its companions that the user has, or may have.
 std::vector<Install> packages_of(const Build& build, const Setup& setup);
 
+bool brings_own_cuda(const Build& build);
+// Whether pip would bring a cuDNN that has dropped the GPU.
+bool needs_older_cudnn(const Build& build, const Setup& setup);
+
 // What follows `pip install`, quoted.
 std::string pip_arguments(const Build& build, const Setup& setup, bool into_new_environment = false);
 // For the installer that made the environment. The note says what else the build needs.

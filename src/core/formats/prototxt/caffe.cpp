@@ -110,7 +110,7 @@ bool looks_like_caffe(std::string_view head) {
     // What comes before that mark may be cut short, but must hold nothing foreign.
     const auto before = head.substr(0, static_cast<std::size_t>((*mark)[0].data() - head.data()) + 1);
     const auto lead = parse(before.size() > 1 ? before : std::string_view{});
-    return lead || lead.error().message.ends_with("is never closed");
+    return lead || lead.error().code == kNeverClosed;
 }
 
 Result<std::vector<EngineLayer>> engine_layers(const Document& document, std::string_view text) {

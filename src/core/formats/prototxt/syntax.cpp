@@ -33,6 +33,12 @@ private:
         return false;
     }
 
+    bool fail_unclosed(std::size_t offset, const std::string& what) {
+        fail(offset, "this " + what + " is never closed");
+        fault_.code = kNeverClosed;
+        return false;
+    }
+
     bool expected(const std::string& what) {
         if (!more()) return fail(at_, "expected " + what + ", but the file ends");
         const char found = text_[at_];
@@ -70,8 +76,7 @@ private:
         field.begin = at_;
         if (text_[at_] == '[') {  // an extension
             const auto close = text_.find_first_of("]\n", at_);
-            if (close == std::string_view::npos || text_[close] != ']')
-                return fail(at_, "this [ is never closed");
+            if (close == std::string_view::npos || text_[close] != ']') return fail_unclosed(at_, "[");
             at_ = close + 1;
         } else {
             if (!is_name_letter(text_[at_]) || is_digit(text_[at_])) return expected("a field's name");
@@ -112,7 +117,7 @@ private:
             return fail(at_, "nested more than " + std::to_string(kDeepestNesting) + " deep");
         const char open = text_[at_++];
         while (!take(open == '{' ? "}" : ">")) {
-            if (!more()) return fail(block.value.begin, std::string("this ") + open + " is never closed");
+            if (!more()) return fail_unclosed(block.value.begin, {open});
             if (!read_field(block, depth)) return false;
         }
         block.value.end = at_;
@@ -151,7 +156,7 @@ private:
             if (escaped && !contains("\\\"'", text_.substr(at_ + 1, 1))) value += '\\';
             value += text_[escaped ? ++at_ : at_];
         }
-        return fail(start, "this string is never closed");
+        return fail_unclosed(start, "string");
     }
 
     std::string_view text_;
@@ -167,11 +172,6 @@ const Field* Field::find(std::string_view wanted) const {
     const auto found =
         std::find_if(fields.begin(), fields.end(), [&](const Field& f) { return f.name == wanted; });
     return found == fields.end() ? nullptr : &*found;
-}
-
-std::string_view Field::text_of(std::string_view wanted) const {
-    const Field* field = find(wanted);
-    return field != nullptr ? std::string_view(field->text) : std::string_view{};
 }
 
 Result<Document> parse(std::string_view text) {

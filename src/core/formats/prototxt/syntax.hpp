@@ -28,7 +28,6 @@ struct Field {
 
     // The first field of that name in this block; null if there is none.
     const Field* find(std::string_view wanted) const;
-    std::string_view text_of(std::string_view wanted) const;
 };
 
 struct Document {
@@ -38,6 +37,9 @@ struct Document {
 
 inline constexpr int kDeepestNesting = 100;
 inline constexpr std::size_t kMostFields = 1'000'000;
+
+// The error's code, for a text that ends inside a block or a string.
+inline constexpr int kNeverClosed = -1;
 
 // The result points into `text`. An error reads "LINE:COLUMN: what is wrong".
 Result<Document> parse(std::string_view text);

@@ -47,7 +47,8 @@ std::string_view JobReader::take_host(std::string_view& text) {
 Unwrapped JobReader::attribute(std::string_view text, Place& place) {
     auto host = take_host(text);
     const Unwrapped line = unwrap(text);
-    if (host.empty() && line.logged()) host = syslog_host(line.message);
+    if (host.empty()) host = syslog_host(text);
+    whole_line_ = text;
     labels_ = labels_of_line(text, line);
     if (labels_.host.empty()) labels_.host = host;
     if (!labels_.task) labels_.task = path_.labels.task;
@@ -55,14 +56,14 @@ Unwrapped JobReader::attribute(std::string_view text, Place& place) {
     place.rank = speakers_.number_of(labels_);
     place.host = labels_.host;
     place.attempt = attempts_.segment();
-    if (!line.message.empty()) voices_.hear(place.rank, labels_, place.line, trim(text));
+    if (!line.message.empty()) voices_.hear(place, labels_, trim(text));
     return line;
 }
 
 void JobReader::read(const std::vector<Extracted>& extracted, const Place& place, std::string_view message) {
     for (const auto& one : extracted) {
         if (!one.name.starts_with(kEventPrefix)) continue;
-        launchers_.read(Event(one), {place, labels_, message});
+        launchers_.read(Event(one), {place, labels_, message, whole_line_});
         note_trouble();
     }
 }
@@ -79,7 +80,7 @@ bool JobReader::wants_progress() const {
     return attempts_.progress_count() < progress_at_trouble_ + enough;
 }
 
-void JobReader::settle(Evidence& evidence) {
+void JobReader::settle(Evidence& evidence, const std::vector<int>& post_numbers) {
     attempts_.finish();
     if (attempts_.is_full() || launchers_.is_full() || speakers_.is_full() || voices_.is_full())
         evidence.warnings.emplace_back(
@@ -110,11 +111,9 @@ void JobReader::settle(Evidence& evidence) {
             {.place = {.source = document_.source, .member = document_.member, .host = path_.labels.host},
              .local_rank = path_.labels.local_rank});
     }
-    // Posts were renumbered meanwhile, and a job's errors are all in one.
-    const int post = evidence.symptoms.empty() ? 0 : evidence.symptoms.front().place.post;
     const auto settle_records = [&](auto& records) {
         settle_all(records);
-        for (auto& record : records) record.place.post = post;
+        for (auto& record : records) record.place.post = post_numbers[record.place.post];
     };
     settle_records(job.processes);
     settle_records(job.exits);

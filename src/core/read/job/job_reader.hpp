@@ -26,7 +26,8 @@ public:
     bool wants_progress() const;
     void gap() { voices_.gap(); }
 
-    void settle(Evidence& evidence);
+    // `post_numbers` are the final ones, by those that the posts had while they were read.
+    void settle(Evidence& evidence, const std::vector<int>& post_numbers = {0});
 
 private:
     std::string_view take_host(std::string_view& text);
@@ -34,6 +35,7 @@ private:
     Place document_;
     PathLabels path_;
     Labels labels_;
+    std::string_view whole_line_;
     std::set<std::string, std::less<>> prefix_hosts_;
     Speakers speakers_;
     Attempts attempts_;

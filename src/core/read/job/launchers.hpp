@@ -17,6 +17,7 @@ public:
         const Place& place;  // its rank is a number of Speakers
         const Labels& labels;
         std::string_view text;
+        std::string_view with_prefixes;
     };
 
     LauncherReader(Speakers& speakers, Attempts& attempts) : speakers_(speakers), attempts_(attempts) {}

@@ -18,15 +18,15 @@ std::optional<std::int64_t> step_in(std::string_view text) {
 
 }  // namespace
 
-void Voices::hear(std::optional<int> speaker, const Labels& labels, std::uint64_t line,
-                  std::string_view text) {
-    line_ = line;
+void Voices::hear(const Place& place, const Labels& labels, std::string_view text) {
+    line_ = place.line;
     latest_ = nullptr;
-    if (is_full() && !voices_.contains(speaker)) return;
-    latest_ = &voices_[speaker];
+    if (is_full() && !voices_.contains(place.rank)) return;
+    latest_ = &voices_[place.rank];
     Process& process = latest_->process;
     text = text.substr(0, kLongestLastWords);
-    process.place.line = line;
+    process.place.line = place.line;
+    process.place.post = place.post;
     process.last_words = text;
     ++process.lines;
     if (!labels.host.empty()) process.place.host = labels.host;

@@ -12,7 +12,8 @@ namespace cuwhy::read {
 // Remembers the last that each speaker of a document printed.
 class Voices {
 public:
-    void hear(std::optional<int> speaker, const Labels& labels, std::uint64_t line, std::string_view text);
+    // The place's rank is the speaker's number.
+    void hear(const Place& place, const Labels& labels, std::string_view text);
     // The line just heard shows progress.
     void note_progress();
     // Lines were passed over.

@@ -15,7 +15,7 @@ void judge_module_version(const Facts& facts, Findings& findings) {
         libraries->size() < 2)
         return;
     auto support = support_of({facts.best("driver.version"), facts.best("driver.kernel_version")});
-    if (libraries->first(2) == module->first(2)) {
+    if (libraries->within(*module) || module->within(*libraries)) {
         findings.push_back({"driver-parts-agree",
                             "the driver's libraries and its kernel module are both " + module->str(),
                             support});

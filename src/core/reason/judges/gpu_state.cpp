@@ -142,10 +142,8 @@ void judge_health(const Facts& facts, Findings& findings) {
     }
     for (const auto* xid : facts.all("xid")) {
         const auto* row = knowledge::find_xid(xid->value);
-        if (row == nullptr || !row->usual_origin.text().starts_with("hardware") ||
-            row->action.text() == "none needed")
-            continue;
-        const bool lasting = contains(row->action.text(), "reset") || contains(row->action.text(), "reboot");
+        if (row == nullptr || row->hardware_fault.text().empty()) continue;
+        const bool lasting = row->hardware_fault.raw == "lasting";
         add(xid,
             fmt::format("the driver logged Xid {} ({}) within the last day", xid->value, row->name.text()),
             "hardware-fault", lasting ? Confidence::likely : Confidence::possible);

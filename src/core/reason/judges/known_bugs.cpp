@@ -33,7 +33,7 @@ void judge_known_bugs(const Setup& setup, Findings& findings) {
                 const auto parts = words(name->value, " -");
                 return std::count(parts.begin(), parts.end(), model) > 0;
             };
-            return names.empty() || facts.holds("gpu.architecture", model) ||
+            return (names.empty() && setup.gpus.empty()) || facts.holds("gpu.architecture", model) ||
                    std::any_of(names.begin(), names.end(), is_named);
         };
         const bool applies =

@@ -121,7 +121,9 @@ void judge_cudnn_copy(const Facts& facts, Findings& findings) {
 void judge_loader(const Setup& setup, Findings& findings) {
     const Facts& facts = setup.measured;
     for (const auto* state : facts.all("load.state")) {
-        if (contains(state->value, "fail")) findings.push_back(failed_load(facts, *state));
+        if (state->is("load.state=fails") || state->is("load.state=probably-fails") ||
+            state->is("load.state=may-fail"))
+            findings.push_back(failed_load(facts, *state));
     }
     judge_cudnn_copy(facts, findings);
     for (const auto* foreign : facts.all("file.cpu")) {

@@ -70,14 +70,14 @@ MaybeFinding judge_hidden_by_system(const Setup& setup) {
     const Fact* refusal = facts.with("nvml.status=NVML_ERROR_OPERATING_SYSTEM");
     if (refusal == nullptr) refusal = facts.with("gpu.count=0");
     if (refusal == nullptr) return std::nullopt;
+    if (facts.holds("pci.gpus=0"))
+        return Finding{"driver-sees-no-gpu", "the driver is loaded, but the machine has no NVIDIA GPU",
+                       support_of({refusal}), "no-gpu"};
     if (setup.measured_platform.container) return not_passed_in({refusal});
     if (setup.measured_platform.slurm || refusal->name == "nvml.status") {
         return Finding{"job-lacks-gpu", "the driver is there, but this job was given no GPU",
                        support_of({refusal}), "gpu-not-exposed", Confidence::likely};
     }
-    if (facts.holds("pci.gpus=0"))
-        return Finding{"driver-sees-no-gpu", "the driver is loaded, but the machine has no NVIDIA GPU",
-                       support_of({refusal}), "no-gpu"};
     return Finding{"driver-sees-no-gpu",
                    "the driver is loaded, but has not taken up the GPU; the kernel's log says why",
                    support_of({facts.best("pci.gpu"), facts.best("kernel.module_kind"), refusal}),

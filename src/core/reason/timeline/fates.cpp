@@ -31,10 +31,10 @@ public:
     }
 
 private:
-    // The files under torchrun's attempt_N folders go together; any other file counts its own.
-    static std::string scope_of(const Place& place) {
+    // The files under torchrun's attempt_N folders go together; any other file or post counts its own.
+    static std::pair<std::string, int> scope_of(const Place& place) {
         const auto path = path_of(place);
-        return path.substr(0, std::min(path.rfind("attempt_"), path.rfind("attempt-")));
+        return {path.substr(0, std::min(path.rfind("attempt_"), path.rfind("attempt-"))), place.post};
     }
     void note(const Place& place) {
         if (place.attempt == 0) return;
@@ -42,7 +42,7 @@ private:
         last = std::max(last, place.attempt);
     }
 
-    std::map<std::string, int> last_;
+    std::map<std::pair<std::string, int>, int> last_;
 };
 
 // The most telling line of each earlier attempt.
@@ -67,6 +67,10 @@ private:
     std::map<int, std::pair<int, std::string>> endings_;
 };
 
+bool is_anothers_post(const Place& a, const Place& b) {
+    return a.same_document(b) && a.post != b.post;
+}
+
 bool is_fallout(const Reading& reading) {
     return reading.effect == Effect::waited || reading.effect == Effect::cut_off;
 }
@@ -89,7 +93,9 @@ class Survival {
 public:
     // Drops the exits that the job outlived.
     Survival(const Job& job, Present& present) : job_(job) {
-        for (const Process* process : present.processes) ++processes_of_log_[path_of(process->place)];
+        for (const Process* process : present.processes) {
+            if (process->last_progress_line > 0) ++processes_of_log_[path_of(process->place)];
+        }
         std::erase_if(present.exits,
                       [&](const Exit* exit) { return exit->progress_after >= leeway_at(exit->place); });
         const auto is_last = [](const Exit* exit) { return exit->progress_after < kProgressOfALiveJob; };
@@ -131,7 +137,7 @@ private:
     }
 
     const Job& job_;
-    std::map<std::string, std::size_t> processes_of_log_;
+    std::map<std::string, std::size_t> processes_of_log_;  // that print progress
     std::map<int, const Symptom*> last_of_rank_;
     std::set<int> stopped_;
     bool collapsed_ = false;
@@ -151,10 +157,16 @@ void set_aside_outlived(const Job& job, const Remarks& remarks, Present& present
     const Survival survival(job, present);
     std::set<std::pair<std::string, std::uint64_t>> noted;
     std::set<SignatureId> kinds_noted;
+    // A job that does nothing but skip its work has failed.
+    const bool ends_otherwise =
+        std::any_of(present.readings.begin(), present.readings.end(),
+                    [](const Reading& one) { return one.effect == Effect::own && !one.symptom->handled; });
     for (auto& reading : present.readings) {
         const Symptom& symptom = *reading.symptom;
+        const bool handled = symptom.handled && (ends_otherwise || remarks.has("progress", symptom));
         // A complaint is no event, so nothing comes after it.
-        if ((reading.signature != nullptr && reading.signature->in_prose) || !survival.outlived(reading))
+        if ((reading.signature != nullptr && reading.signature->in_prose) ||
+            !(handled || survival.outlived(reading)))
             continue;
         reading.fate = fault_remains(reading, remarks) ? Fate::lingers : Fate::outlived;
         if (reading.fate == Fate::lingers && reading.effect != Effect::kernel) reading.effect = Effect::aside;
@@ -181,6 +193,7 @@ void set_aside_effects_of_stop(Present& present) {
     };
     set_aside_where(present, Fate::echo, [&](const Reading& reading) {
         const Place& place = reading.symptom->place;
+        if (is_anothers_post(stop.place, place)) return false;
         if (is_fallout(reading) && stop.reason == Stop::Reason::node_failed) return true;
         // A time-out takes longer than the scheduler waits, so in another file it came first.
         const bool is_quick = reading.effect == Effect::cut_off || reading.signature == nullptr;
@@ -229,6 +242,7 @@ Present present_of(const Job& job, const Remarks& remarks) {
     }
     for (const auto& stop : job.record.stops) {
         const auto weight = [](const Stop& one) { return std::pair(one.reason, !one.failed_nodes.empty()); };
+        if (!job.symptoms.empty() && is_anothers_post(stop.place, job.symptoms.front().place)) continue;
         if (attempts.is_over(stop.place)) {
             history.offer(stop.place, stop.text, 4);
         } else if (present.stop == nullptr || weight(stop) > weight(*present.stop)) {

@@ -61,11 +61,14 @@ void add_job_facts(Timeline& timeline) {
     if (onset.stragglers && onset.stragglers->why)
         facts.add(
             {onset.stragglers->why->name(), std::string(onset.stragglers->why->value()), Origin::inferred});
-    if (!onset.rank) return;
+    const auto shown =
+        timeline.first_failure(timeline.failures.empty() ? nullptr : &timeline.failures.front());
+    const auto first = ranks.find(shown ? shown->place.rank.value_or(-1) : -1);
+    if (first == ranks.end()) return;
     std::set<std::string> alike;
     std::set<std::string> all;
     for (const auto& [number, seat] : job.seats) {
-        if (ranks.at(number).state == ranks.at(*onset.rank).state) alike.insert(seat.host);
+        if (ranks.at(number).state == first->second.state) alike.insert(seat.host);
         if (!seat.host.empty()) all.insert(seat.host);
     }
     if (alike.size() == 1 && !alike.contains("") && all.size() > 1)
@@ -88,7 +91,7 @@ Timeline::Timeline(const Evidence& evidence)
     for (const auto& symptom : unspoken) readings.push_back(reading_of(symptom));
     auto grouped = group_failures(readings, evidence, remarks);
     failures = std::move(grouped.all);
-    context = context_of(failures, job, evidence);
+    context = context_of(failures, present, job, evidence);
     if (is_one_job) add_job_facts(*this);
 
     // In a job, the failure that is shown says as much.

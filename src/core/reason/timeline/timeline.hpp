@@ -22,7 +22,7 @@ struct Timeline {
     std::vector<Symptom> unspoken;  // what the onset shows that no line says
     std::vector<Failure> failures;
     Evidence context;                      // the facts and cues that bear on them
-    std::vector<std::string> hosts_alike;  // of the ranks that ended as the first did
+    std::vector<std::string> hosts_alike;  // of the ranks that ended as the one that is shown
 };
 
 }  // namespace cuwhy::reason

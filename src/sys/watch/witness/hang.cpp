@@ -61,6 +61,7 @@ struct Doing {
     std::string who;
     std::string what;
     SignatureId signature;  // empty if it is nothing special to GPU jobs
+    bool waits_for_child = false;
 };
 
 std::string plain_doing(const Activity& activity) {
@@ -77,7 +78,10 @@ std::string plain_doing(const Activity& activity) {
 
 Doing judge_process(const host::Host& host, const Activity& activity, bool known_silent,
                     bool may_read_memory) {
-    Doing plain{fmt::format("process {} ({})", activity.pid, activity.name), plain_doing(activity)};
+    Doing plain{fmt::format("process {} ({})", activity.pid, activity.name),
+                plain_doing(activity),
+                {},
+                !activity.busy && contains(activity.waits_in, "do_wait")};
     if (!activity.driver_wait.empty())
         return {plain.who, "is stuck in the NVIDIA driver, in " + activity.driver_wait,
                 "witness-hang-in-driver"};
@@ -134,7 +138,7 @@ void tell_of_hang(const host::Host& host, const std::vector<Activity>& activitie
     }
     // What waits for its children is the least telling.
     std::stable_partition(doings.begin(), doings.end(),
-                          [](const Doing& one) { return !contains(one.what, "child process"); });
+                          [](const Doing& one) { return !one.waits_for_child; });
     for (std::size_t i = 0; i < std::min(doings.size(), kMostDescribed); ++i)
         testimony.evidence.notes.push_back(doings[i].who + " " + doings[i].what);
     if (doings.size() > kMostDescribed)
