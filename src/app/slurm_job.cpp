@@ -41,8 +41,9 @@ void add_job_state(const slurm::SlurmJob& job, Evidence& evidence) {
 void listen_for_silence(const slurm::SlurmJob& job, const host::Host& host, JobRecord& record) {
     std::map<std::string, bool> was_skimmed;
     for (const auto& process : record.processes) {
+        // Some ranks may speak only in the lines that were skipped.
         if (process.place.member.empty() && !process.last_words.empty())
-            was_skimmed[process.place.source] |= process.place.rank && !process.heard_to_the_end;
+            was_skimmed[process.place.source] |= process.place.rank && process.lines == 0;
     }
     std::set<std::string> heard_again;
     std::vector<Process> fresh;

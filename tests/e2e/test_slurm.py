@@ -81,6 +81,18 @@ def test_names_the_rank_that_fell_silent_first(slurm, tmp_path, srun):
     assert states(report)["1"] == "fell silent first"
 
 
+def test_hears_a_rank_that_speaks_only_in_the_middle_of_a_long_log(slurm, tmp_path):
+    def steps(rank, first, last):
+        return [f"{rank}: step {step} loss 0.5" for step in range(first, last + 1)]
+
+    lines = steps(0, 1, 3000) + steps(1, 1, 5999) + steps(2, 1, 6000) + steps(0, 3001, 6000)
+    (tmp_path / "printed").write_text(text(lines))
+    job = slurm.submit(tmp_path, "cat printed; touch done; sleep 600", "-N3")
+    wait_until((tmp_path / "done").exists, "all is printed")
+    os.utime(tmp_path / f"slurm-{job}.out", (time.time() - 1200,) * 2)
+    assert states(explain(slurm, job))["1"] == "fell silent first"
+
+
 def test_preemption_is_no_gpu_failure(slurm, tmp_path):
     job = start_sleeper(slurm, tmp_path)
     slurm.output("srun", "--partition=urgent", "-N4", "--exclusive", "true")
