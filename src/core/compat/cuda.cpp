@@ -1,5 +1,8 @@
 #include "compat/cuda.hpp"
 
+#include "compat/traits.hpp"
+#include "util/text.hpp"
+
 namespace cuwhy::compat {
 namespace {
 
@@ -69,17 +72,16 @@ std::optional<Version> oldest_driver_for(const Version& cuda, Os os) {
 }
 
 DriverFit driver_fit(const Version& ceiling, const Version& cuda) {
-    constexpr int kFirstMajorWithMinorCompatibility = 11;
     if (cuda.first(2) <= ceiling.first(2)) return DriverFit::full;
-    const bool compatible =
-        cuda.part(0) == ceiling.part(0) && cuda.part(0) >= kFirstMajorWithMinorCompatibility;
+    const bool compatible = cuda.part(0) == ceiling.part(0) && has_trait("cuda-minors-are-compatible", cuda);
     return compatible ? DriverFit::minor_version : DriverFit::too_old;
 }
 
 std::optional<int> last_driver_branch(ComputeCapability gpu) {
-    if (gpu.major <= 2) return 390;
-    if (gpu.major == 3) return 470;
-    return gpu.number() < 75 ? std::optional(580) : std::nullopt;
+    for (const auto& row : knowledge::last_drivers_table()) {
+        if (gpu.number() <= parse_integer(row.max_sm.raw)) return parse_integer(row.branch.raw);
+    }
+    return std::nullopt;
 }
 
 }  // namespace cuwhy::compat

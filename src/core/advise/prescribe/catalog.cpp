@@ -138,7 +138,8 @@ std::string label_of(Framework framework) {
 }
 
 std::string Build::cuda_name() const {
-    return cuda.first(framework == Framework::jax && cuda.part(0) > 11 ? 1 : 2).str();
+    return cuda.first(framework == Framework::jax && compat::has_trait("cuda-floats-in-jax", cuda) ? 1 : 2)
+        .str();
 }
 
 std::string Build::label() const {

@@ -63,7 +63,7 @@ Fix replacement(const Need& need, const Build& build) {
         fix.title = fmt::format("install the CUDA {} build of the same {} {}", build.cuda_name(),
                                 label_of(build.framework), build.version.str());
     }
-    if (installed_build(need.installed) == &build && needs_older_cudnn(build, need.setup)) {
+    if (installed_build(need.installed) == &build && cudnn_to_stay_below(build, need.setup)) {
         fix.title = "keep " + label_of(build.framework) + ", and install the last cuDNN that has code for " +
                     gpu_list(need.target);
     }

@@ -72,10 +72,16 @@ bool brings_own_cuda(const Build& build) {
     return build.framework != Framework::tensorflow || contains(build.flavour, "and-cuda");
 }
 
-bool needs_older_cudnn(const Build& build, const Setup& setup) {
+std::optional<Version> cudnn_to_stay_below(const Build& build, const Setup& setup) {
     const auto gpus = setup.capabilities();
-    return build.framework != Framework::torch && !gpus.empty() && gpus.front().number() < 75 &&
-           build.cudnn >= Version{9};
+    if (build.framework == Framework::torch || gpus.empty() || !brings_own_cuda(build)) return std::nullopt;
+    for (const auto& row : knowledge::cudnn_releases_table()) {
+        const auto release = *Version::parse(row.version.text());
+        if (release.part(0) == build.cudnn.part(0) &&
+            gpus.front() < ComputeCapability::parse(row.min_sm.text()))
+            return release.first(2);
+    }
+    return std::nullopt;
 }
 
 std::vector<Install> packages_of(const Build& build, const Setup& setup) {
@@ -112,11 +118,14 @@ std::string pip_arguments(const Build& build, const Setup& setup, bool into_new_
         return (predates_numpy_2 ? terminal.quote("numpy<2") + " " : "") +
                torch_pip_arguments(build, setup, terminal);
     }
-    const auto cudnn = needs_older_cudnn(build, setup) ? " " + terminal.quote("nvidia-cudnn-cu12<9.11") : "";
+    const auto limit = cudnn_to_stay_below(build, setup);
+    const auto cudnn =
+        limit ? " " + terminal.quote(fmt::format("nvidia-cudnn-cu{}<{}", build.cuda.part(0), limit->str()))
+              : "";
     if (build.framework == Framework::tensorflow) {
         return terminal.quote(std::string(build.flavour) + "==" + version + ".*") + cudnn;
     }
-    if (build.cuda.part(0) > 11)
+    if (compat::has_trait("cuda-floats-in-jax", build.cuda))
         return terminal.quote("jax[cuda" + build.cuda_name() + "]==" + version) + cudnn;
     return terminal.quote("jax[cuda11_pip]==" + version) + " " + terminal.quote("nvidia-cudnn-cu11<9") +
            " -f https://storage.googleapis.com/jax-releases/jax_cuda_releases.html";

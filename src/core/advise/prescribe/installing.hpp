@@ -10,8 +10,8 @@ namespace cuwhy::advise {
 std::vector<Install> packages_of(const Build& build, const Setup& setup);
 
 bool brings_own_cuda(const Build& build);
-// Whether pip would bring a cuDNN that has dropped the GPU.
-bool needs_older_cudnn(const Build& build, const Setup& setup);
+// The first cuDNN that has dropped the GPU, if pip would bring such a one.
+std::optional<Version> cudnn_to_stay_below(const Build& build, const Setup& setup);
 
 // What follows `pip install`, quoted.
 std::string pip_arguments(const Build& build, const Setup& setup, bool into_new_environment = false);

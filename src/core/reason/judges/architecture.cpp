@@ -5,6 +5,7 @@
 
 #include "compat/builds.hpp"
 #include "compat/cuda.hpp"
+#include "compat/traits.hpp"
 #include "reason/judges/judges.hpp"
 
 namespace cuwhy::reason {
@@ -77,8 +78,8 @@ std::optional<Finding> judge_gpu(const Setup& setup, const Gpu& gpu) {
     const auto version = setup.stack.cuda_version();
     const auto library_fit = version ? libraries_fit(*version, gpu.capability) : std::nullopt;
     if (library_fit && library_fit != Fit::native) {
-        // From CUDA 11 on, the libraries mostly get by on a later GPU if the build itself has PTX.
-        const bool may_run = library_fit == Fit::gpu_too_new && version->part(0) >= 11;
+        const bool may_run =
+            library_fit == Fit::gpu_too_new && compat::has_trait("cuda-libraries-serve-later-gpus", *version);
         const auto confidence = may_run && kernel_fit ? Confidence::possible : Confidence::likely;
         return misfit(*library_fit, label, gpu, support_of({cuda, gpu.fact}), std::min(at_most, confidence));
     }

@@ -41,7 +41,8 @@ void judge_flavour(const Setup& setup, Findings& findings) {
 bool cudnn_serves(const Version& loaded, const Version& compiled) {
     if (loaded.part(0) != compiled.part(0)) return false;
     if (loaded.size() < 2 || compiled.size() < 2) return true;
-    return loaded.part(0) >= 7 ? loaded.part(1) >= compiled.part(1) : loaded.part(1) == compiled.part(1);
+    return loaded.part(1) == compiled.part(1) ||
+           (loaded.part(1) > compiled.part(1) && compat::has_trait("cudnn-minors-are-compatible", loaded));
 }
 
 // What the framework was built against, where it did not say so itself.
@@ -85,9 +86,10 @@ void judge_toolkit(const Setup& setup, Findings& findings) {
                            ? Version::parse(cuda->value)
                            : std::nullopt;
     const auto differs = [&](const std::optional<Version>& other) {
-        // Up to CUDA 10, each minor release had libraries of its own.
-        const std::size_t parts = built && other && built->part(0) <= 10 && other->size() > 1 ? 2 : 1;
-        return built && other && built->first(parts) != other->first(parts);
+        if (!built || !other) return false;
+        const auto parts =
+            other->size() < 2 || compat::has_trait("cuda-minors-are-compatible", *built) ? 1 : 2;
+        return built->first(parts) != other->first(parts);
     };
     const auto toolkit = facts.version("toolkit.version");
     const Fact* installed = facts.best("toolkit.version");

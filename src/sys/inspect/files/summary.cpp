@@ -1,5 +1,6 @@
 #include "inspect/files/summary.hpp"
 
+#include "compat/traits.hpp"
 #include "inspect/loader/versions.hpp"
 #include "util/text.hpp"
 
@@ -34,9 +35,9 @@ Examined examine(const formats::Elf& elf, const std::string& path, std::uint64_t
     file.list_targets();
     for (const auto& name : elf.needed) {
         if (library_stem(name) != "libcudart" || !contains(name, ".so.")) continue;
-        // From 11 on, the name stays the same for a whole major.
         const auto named = Version::parse(name.substr(name.find(".so.") + 4));
-        if (named) file.cuda = named->first(named->part(0) >= 11 ? 1 : 2).str();
+        if (named)
+            file.cuda = named->first(compat::has_trait("cuda-minors-are-compatible", *named) ? 1 : 2).str();
     }
     if (file.cuda.empty() && library_stem(path) != "libcudart") {
         if (const auto runtime = embedded_runtime(elf, look))
