@@ -111,6 +111,7 @@ std::vector<PageEntry> causes_of(const knowledge::Signature& signature) {
     std::stable_sort(weights.begin(), weights.end(),
                      [](const auto& a, const auto& b) { return a.value > b.value; });
     std::vector<PageEntry> entries;
+    entries.reserve(weights.size());
     for (const auto& weight : weights) {
         entries.push_back(rival_entry(knowledge::cause_of(weight.cause)));
     }

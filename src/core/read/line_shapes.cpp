@@ -34,7 +34,9 @@ bool LineShapes::is_novel(std::string_view line) {
     constexpr std::size_t kMostShapes = 16'384;
     if (counts_.size() == kMostShapes) counts_.clear();  // which only makes more lines novel
     auto& count = counts_[shape_of(line)];
-    return count < kTimesNovel && ++count > 0;
+    if (count == kTimesNovel) return false;
+    ++count;
+    return true;
 }
 
 }  // namespace cuwhy::read
