@@ -22,6 +22,15 @@ def inputs_in(folder: Path, as_jobs: bool) -> list[Path]:
     return sorted(path for path in found if path.name not in NOT_INPUTS)
 
 
+def separate_causes(report: dict[str, Any]) -> list[str]:
+    """The leader for each failure but the first."""
+    leaders: dict[str, str] = {}
+    for diagnosis in report["diagnoses"]:
+        if failure := diagnosis.get("failure"):
+            leaders.setdefault(json.dumps(failure), diagnosis["cause"])
+    return list(leaders.values())
+
+
 def outline(report: dict[str, Any]) -> dict[str, str]:
     """What a reader acts on."""
     leader = (report["diagnoses"] or [{}])[0]
@@ -33,6 +42,7 @@ def outline(report: dict[str, Any]) -> dict[str, str]:
         "action": " ".join([report.get("action") or "-", *report.get("exclude_nodes", [])]),
         "failure line": f"{failure.get('line', 0)}: {failure['text']}" if failure else "-",
         "first fix": " | ".join(fix[part] for part in ("title", "command") if fix.get(part)) or "-",
+        "separate failures": " ".join(separate_causes(report)) or "-",
     }
 
 
