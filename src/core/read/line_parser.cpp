@@ -149,10 +149,10 @@ void LineParser::line(std::uint64_t number, std::string_view text) {
         fact.place.gpu = gpu;
         collector_.add(std::move(fact));
     }
-    read_message_line(line, is_table || kind == TracebackReader::Line::frame);
+    read_message_line(line, is_table || kind == TracebackReader::Line::frame, text);
 }
 
-void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
+void LineParser::read_message_line(const Unwrapped& line, bool is_structure, std::string_view raw) {
     // A comment beside a traceback's code is not something that happened.
     const bool has_comment = is_structure && contains(line.message, "  # ") && !find_exception(line.message);
     const auto text = has_comment ? line.message.substr(0, line.message.find("  # ")) : line.message;
@@ -182,7 +182,8 @@ void LineParser::read_message_line(const Unwrapped& line, bool is_structure) {
                            [&](const auto* cue) { return cue->name == name; });
     };
     const bool is_output =
-        is_code || is_listing || line.logged() || ((is_noise || !output_cues.empty()) && !is_personal(text));
+        is_code || is_listing || line.logged() ||
+        ((is_noise || !output_cues.empty() || looks_like_a_dump(raw)) && !is_personal(text));
     const bool is_mixed = is_error || is_structure;
     const bool may_be_a_title =
         !is_structure && !has_printed_facts && exception != 0 && opens_with_words(text);
@@ -270,6 +271,7 @@ std::vector<const knowledge::CueRule*> LineParser::add_cues(Medium medium, std::
 }
 
 void LineParser::read_prose(std::string_view text) {
+    if (lists_settings(text) && !is_personal(text)) return add_claims(text, text, false);
     add_cues(Medium::prose, text);
     for (const auto& [signature, end] : rules_.signatures(true)) {
         job_.note_trouble();

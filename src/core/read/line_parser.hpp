@@ -38,7 +38,7 @@ private:
         int lines = 1;
     };
 
-    void read_message_line(const Unwrapped& line, bool is_structure);
+    void read_message_line(const Unwrapped& line, bool is_structure, std::string_view raw);
     // Whether there was a fact that only a tool would print.
     bool add_facts(std::vector<Extracted> facts, Origin origin, const Place& place, std::string_view text);
     std::vector<const knowledge::CueRule*> add_cues(knowledge::Medium medium, std::string_view text);

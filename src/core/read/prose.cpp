@@ -16,6 +16,19 @@ bool looks_like_code(std::string_view text) {
     return may_be_one && statement.found_in(text);
 }
 
+bool looks_like_a_dump(std::string_view line) {
+    static const Pattern field(R"(^(?:\t+\w[\w ]*| +\w[\w ]*  ): )");
+    static const Pattern base64(R"(^[A-Za-z0-9+/]+=*\s*$)");
+    constexpr std::size_t kLongestWord = 60;
+    return ((line.starts_with('\t') || line.starts_with(' ')) && field.found_in(line)) ||
+           (line.size() >= kLongestWord && !contains(line, " ") && base64.found_in(line));
+}
+
+bool lists_settings(std::string_view text) {
+    static const Pattern settings(R"((?:\w=[^\s,]*, \w*){3}\w=)");
+    return contains(text, "=") && settings.found_in(text);
+}
+
 bool is_raise_statement(std::string_view text) {
     return (text.starts_with("raise ") && text.ends_with(')')) ||
            (text.starts_with("assert ") && contains(text, "("));

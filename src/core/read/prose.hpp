@@ -7,6 +7,12 @@ namespace cuwhy::read {
 // Source code that someone pasted: it names errors without their having happened.
 bool looks_like_code(std::string_view text);
 
+// What a tool dumped, whatever words are in it: an indented field or encoded data.
+bool looks_like_a_dump(std::string_view line);
+
+// A run of `name=value`: it states values, and tells no story.
+bool lists_settings(std::string_view text);
+
 // Outside a traceback, nothing says that it ran.
 bool is_raise_statement(std::string_view text);
 

@@ -119,6 +119,22 @@ TEST(Cues, OfProseStartAtAWord) {
     EXPECT_FALSE(speaks_of_wear("I am determining the batch size.\n"));
 }
 
+TEST(Prose, IsNotWhatAToolDumped) {
+    const auto is_read_as_words = [](const std::string& line) {
+        const auto evidence = tests::evidence_from(line + "\n");
+        return !evidence.symptoms.empty() || evidence.facts.has("gpu.name");
+    };
+    const std::pair<std::string, bool> rows[] = {{"        HW Slowdown       : Not Active", false},
+                                                 {"\tError Correction Type: None", false},
+                                                 {"Namespace(seed=1, resume=False, top_k=4, port=80)", false},
+                                                 {"+K8m" + tests::repeated("Qv0b", 18), false},
+                                                 {"  Problem: training is slow", true},
+                                                 {"GPU     : RTX 3090", true},
+                                                 {"It crashes with batch=8, workers=2", true},
+                                                 {"I set a=1, b=2, c=3, d=4 and it is slow", true}};
+    for (const auto& [line, expected] : rows) EXPECT_EQ(is_read_as_words(line), expected) << line;
+}
+
 TEST(Clock, KnowsTheYear) {
     constexpr double kDay = 86'400;
     const std::tuple<const char*, const char*, double> rows[] = {

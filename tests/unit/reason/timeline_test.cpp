@@ -146,6 +146,16 @@ TEST(Timeline, AnXidCountsUnlessItIsFromBeforeTheJob) {
     }
 }
 
+TEST(Timeline, AComplaintFarDownALogIsNoFurtherFailure) {
+    const auto failures_after = [](int lines) {
+        const auto evidence = evidence_from("My RTX 3090 fails.\n" + kIllegal + repeated("a line\n", lines) +
+                                            "\n-----\nIt is slow on a GTX 1080.\n");
+        return Timeline(evidence).failures.size();
+    };
+    EXPECT_EQ(failures_after(5), 2);
+    EXPECT_EQ(failures_after(500), 1);
+}
+
 TEST(Timeline, TellsOnceOfAnOutlivedError) {
     const std::string error =
         "CUDA error: CUBLAS_STATUS_ALLOC_FAILED: CUDA out of memory. Tried to allocate 2.00 GiB\n";

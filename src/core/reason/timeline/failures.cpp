@@ -101,6 +101,13 @@ std::optional<Failure> failure_of(Signs signs, const Evidence& evidence, const R
     return failure;
 }
 
+// Rules divide a long log as they do a thread, so what reads like a complaint far down is no further failure.
+bool is_later_chatter(const Failure& failure, const std::vector<Failure>& earlier) {
+    const auto is_complaint = [](const Failure& one) { return one.root.signature->in_prose; };
+    return is_complaint(failure) && failure.root.symptom->place.line > kMostLinesOfAPost &&
+           !std::all_of(earlier.begin(), earlier.end(), is_complaint);
+}
+
 // Files without ranks, and a notebook's cells, may have nothing to do with one another.
 std::vector<Signs> split_unrelated(const Signs& signs) {
     std::vector<Signs> groups{{}};
@@ -139,7 +146,8 @@ Failures group_failures(const std::vector<Reading>& readings, const Evidence& ev
     Failures failures;
     for (const auto& [post, signs] : by_post) {
         for (auto& group : split_unrelated(signs)) {
-            if (auto failure = failure_of(std::move(group), evidence, remarks))
+            auto failure = failure_of(std::move(group), evidence, remarks);
+            if (failure && !is_later_chatter(*failure, failures.all))
                 failures.all.push_back(std::move(*failure));
         }
         const auto other = std::find_if(signs.begin(), signs.end(),
