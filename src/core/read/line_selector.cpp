@@ -233,8 +233,10 @@ void LineSelector::hold_rest() {
 }
 
 void LineSelector::pass_over(std::string_view text) {
-    while (!text.empty()) {
-        if (lines_to_parse_ > 0 || sink_.wants_more()) {
+    for (int lines = 0; !text.empty(); ++lines) {
+        // In a flood of errors, each would draw in the next.
+        const bool may_follow = !thinned_out_ || lines < kLinesAfter;
+        if (lines_to_parse_ > 0 || (may_follow && sink_.wants_more())) {
             parse_line(text);
         } else if (bytes_to_sift_ > 0) {
             sift_line(text);

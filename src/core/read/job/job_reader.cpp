@@ -75,9 +75,9 @@ void JobReader::note_progress(const Place& place) {
 
 bool JobReader::wants_progress() const {
     constexpr std::uint64_t kProgressOfALoneLog = 16;
-    const bool has_ranks = speakers_.any() || launchers_.saw_an_exit();
-    const auto enough = kProgressOfALoneLog + (has_ranks ? progress_while_dying(voices_.size()) : 0);
-    return attempts_.progress_count() < progress_at_trouble_ + enough;
+    const bool may_be_dying = progress_at_trouble_ && (speakers_.any() || launchers_.saw_an_exit());
+    const auto enough = kProgressOfALoneLog + (may_be_dying ? progress_while_dying(voices_.size()) : 0);
+    return attempts_.progress_count() < progress_at_trouble_.value_or(0) + enough;
 }
 
 void JobReader::settle(Evidence& evidence, const std::vector<int>& post_numbers) {

@@ -40,7 +40,7 @@ private:
     Speakers speakers_;
     Attempts attempts_;
     Voices voices_;
-    std::uint64_t progress_at_trouble_ = 0;
+    std::optional<std::uint64_t> progress_at_trouble_;
     LauncherReader launchers_{speakers_, attempts_};
 };
 
