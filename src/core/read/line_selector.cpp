@@ -178,8 +178,9 @@ std::vector<LineSelector::Stop> LineSelector::choose_stops() {
         if (const auto context = context_of(index)) stops.push_back({hits_[index].end, *context});
     }
     // Lines are read in order, so a stop must not pass over what a later one, or the next block, will want.
-    Stop wide{block_.size(), Context::wide};
-    Stop near = wide;
+    // A flood has a stop at the end of every block, so there the next block is not provided for.
+    Stop near{block_.size(), Context::near};
+    Stop wide{block_.size() + (thinned_out_ ? kWideContext : 0), Context::wide};
     for (auto stop = stops.rbegin(); stop != stops.rend(); ++stop) {
         if (stop->context == Context::wide) wide = *stop;
         if (stop->context == Context::near) near = *stop;
@@ -193,12 +194,13 @@ std::optional<LineSelector::Context> LineSelector::context_of(std::size_t index)
     const auto [rule, end] = hits_[index];
     const auto seen = ++hits_by_rule_[rule].seen;
     const bool is_last = hits_by_rule_[rule].last_in_block == index;
+    if (seen > kHitsOfASignature && !is_last) return std::nullopt;
     const bool is_signature = rule < knowledge::signatures().size();
     if (is_signature && seen <= kHitsWithWindow) return seen == 1 ? Context::wide : Context::near;
     if (seen <= kHitsOfAnExtractor) return Context::none;
     if (is_signature || ends_with_event(rule, block_.substr(0, end))) {
         thinned_out_ |= seen > kHitsOfASignature;
-        return seen <= kHitsOfASignature || is_last ? std::optional(Context::none) : std::nullopt;
+        return Context::none;
     }
     if (seen > kHitsOfANovelExtractor && !is_last) return std::nullopt;
     if (!shapes_.is_novel(first_line(block_.substr(line_start(block_, end - 1))).text)) return std::nullopt;
