@@ -62,6 +62,10 @@ std::string emit_literal_databases(const Corpus& corpus) {
             ++id;
         }
     }
+    // Without a two-byte literal Vectorscan filters on every second byte, which with thousands of literals
+    // lets so much through that it is a sixth slower. This one never occurs: escapes are gone by then.
+    const std::string filter_on_every_byte = "\x1b\x1b";
+    rare.add(filter_on_every_byte, 0);
     const auto define = [](const std::string& name, const LiteralSet& set) {
         return "std::string_view " + name + "_literals() { return " + set.serialise(HS_FLAG_CASELESS) +
                "; }\n";

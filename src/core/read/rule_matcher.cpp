@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <tuple>
 
 #include "util/pattern.hpp"
 #include "util/template.hpp"
@@ -15,6 +16,8 @@ struct CompiledTrigger {
         : source(trigger),
           pattern(trigger.pattern, Pattern::Case::any),
           veto(trigger.unless, Pattern::Case::any) {}
+
+    bool is_vetoed_by(std::string_view line) const { return !source.unless.empty() && veto.found_in(line); }
 
     const knowledge::Trigger& source;
     Pattern pattern;
@@ -57,8 +60,8 @@ void extract(const knowledge::Extractor& extractor, const Pattern& pattern, cons
 void RuleMatcher::load(std::string_view line) {
     line_ = line;
     scan_literals(Literals::all, line, hits_);
-    std::stable_sort(hits_.begin(), hits_.end(),
-                     [](const auto& a, const auto& b) { return a.rule < b.rule; });
+    std::sort(hits_.begin(), hits_.end(),
+              [](const auto& a, const auto& b) { return std::tie(a.rule, a.end) < std::tie(b.rule, b.end); });
     hits_.erase(std::unique(hits_.begin(), hits_.end(),
                             [](const auto& a, const auto& b) { return a.rule == b.rule; }),
                 hits_.end());
@@ -67,7 +70,7 @@ void RuleMatcher::load(std::string_view line) {
 bool RuleMatcher::confirms(unsigned rule) const {
     const auto& trigger = trigger_of(rule);
     return (trigger.source.pattern.empty() || trigger.pattern.found_in(line_)) &&
-           (trigger.source.unless.empty() || !trigger.veto.found_in(line_));
+           !trigger.is_vetoed_by(line_);
 }
 
 std::vector<SignatureHit> RuleMatcher::signatures(bool for_prose) const {
@@ -85,13 +88,12 @@ std::vector<Extracted> RuleMatcher::facts(bool for_prose) const {
     std::vector<Extracted> facts;
     for (const auto& hit : hits_) {
         const auto* extractor = rule_among(knowledge::extractors(), knowledge::signatures().size(), hit.rule);
-        if (extractor == nullptr || extractor->in_prose != for_prose || !confirms(hit.rule)) continue;
-        const Pattern& pattern = trigger_of(hit.rule).pattern;
-        if (extractor->trigger.pattern.empty()) {
-            extract(*extractor, pattern, {}, facts);
-            continue;
-        }
-        for (const auto& match : pattern.search_all(line_)) extract(*extractor, pattern, match, facts);
+        if (extractor == nullptr || extractor->in_prose != for_prose) continue;
+        const auto& trigger = trigger_of(hit.rule);
+        const auto matches =
+            trigger.source.pattern.empty() ? std::vector<Match>(1) : trigger.pattern.search_all(line_);
+        if (matches.empty() || trigger.is_vetoed_by(line_)) continue;
+        for (const auto& match : matches) extract(*extractor, trigger.pattern, match, facts);
     }
     return facts;
 }

@@ -1,6 +1,7 @@
 #include "util/text.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 
 namespace cuwhy {
@@ -34,12 +35,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
+    std::bitset<256> table;  // find_first_of() would call memchr for every byte
+    for (const unsigned char byte : separators) table[byte] = true;
+    const auto separates = [&](unsigned char byte) -> bool { return table[byte]; };
     std::vector<std::string_view> pieces;
-    auto start = text.find_first_not_of(separators);
-    while (start != std::string_view::npos) {
-        const auto end = text.find_first_of(separators, start);
-        pieces.push_back(text.substr(start, end - start));
-        start = text.find_first_not_of(separators, end);
+    for (auto end = text.begin(); end != text.end();) {
+        const auto start = std::find_if_not(end, text.end(), separates);
+        end = std::find_if(start, text.end(), separates);
+        if (start != end) pieces.emplace_back(start, end);
     }
     return pieces;
 }

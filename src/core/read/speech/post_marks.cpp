@@ -1,7 +1,6 @@
 #include "read/speech/post_marks.hpp"
 
-#include <algorithm>
-#include <array>
+#include <bitset>
 
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -60,13 +59,21 @@ const Form kForms[] = {
     {" mailing list", Kind::footer, Pattern("^()More information about the ")},
     // As people and scripts write a thread out
     {"[", Kind::name, Pattern(R"(^\[@?([A-Za-z][\w.-]{1,38})\]:?$)")},
-    {"ed", Kind::header, Pattern(BY_WHOM R"((?:replied|posted|answered)(?::?[*\s-]*$|)" WHEN ")")},
+    {"replied", Kind::header, Pattern(BY_WHOM R"(replied(?::?[*\s-]*$|)" WHEN ")")},
+    {"posted", Kind::header, Pattern(BY_WHOM R"(posted(?::?[*\s-]*$|)" WHEN ")")},
+    {"answered", Kind::header, Pattern(BY_WHOM R"(answered(?::?[*\s-]*$|)" WHEN ")")},
     {" wrote", Kind::header, Pattern(BY_WHOM R"(wrote(?::?[*\s-]*$|)" WHEN ")")},
     {" said", Kind::header, Pattern(BY_WHOM R"(said(?::?[*\s-]*$|)" WHEN ")")},
 };
 
 #undef WHEN
 #undef BY_WHOM
+
+constexpr std::size_t kPairs = 1024;
+
+std::size_t pair_ending_at(std::string_view text, std::size_t at) {
+    return (static_cast<unsigned char>(text[at - 1]) * 32U + static_cast<unsigned char>(text[at])) % kPairs;
+}
 
 }  // namespace
 
@@ -79,13 +86,14 @@ std::optional<PostMark> post_mark_of(std::string_view line) {
     if (const auto match = line.starts_with('[') ? inline_name.search(line.substr(0, 48)) : std::nullopt)
         return PostMark{Kind::inline_name, (*match)[1]};
     if (line.empty() || line.size() > kLongestMark) return std::nullopt;
-    // Every line comes here, and most lack some letter of each literal.
-    std::array<bool, 256> in_line{};
-    for (const unsigned char byte : line) in_line[byte] = true;
+    // Every line comes here, and most lack some pair of letters of each literal.
+    std::bitset<kPairs> in_line;
+    for (std::size_t at = 1; at < line.size(); ++at) in_line[pair_ending_at(line, at)] = true;
     const auto has = [&](std::string_view literal) {
-        return std::all_of(literal.begin(), literal.end(),
-                           [&](unsigned char byte) { return in_line[byte]; }) &&
-               contains(line, literal);
+        for (std::size_t at = 1; at < literal.size(); ++at) {
+            if (!in_line[pair_ending_at(literal, at)]) return false;
+        }
+        return contains(line, literal);
     };
     for (const auto& [literal, kind, pattern] : kForms) {
         if (!has(literal) || !pattern.found_in(line)) continue;

@@ -7,9 +7,13 @@
 namespace cuwhy::reason {
 
 Remarks::Remarks(const Evidence& evidence) {
+    auto document = lines_.end();
     for (const auto& cue : evidence.cues) {
         const Place& place = cue.place;
-        places_[{cue.name, place.post}][{place.source, place.member, place.cell}].push_back(place.line);
+        const auto name = std::tie(place.source, place.member, place.cell);
+        if (document == lines_.end() || document->first != name) document = lines_.try_emplace(name).first;
+        document->second[{cue.name, place.post}].push_back(place.line);
+        made_.insert({cue.name, place.post});
     }
     const auto is_complaint = [](const Symptom& symptom) {
         const auto* signature = knowledge::find_signature(symptom.signature);
@@ -20,10 +24,10 @@ Remarks::Remarks(const Evidence& evidence) {
 }
 
 std::span<const std::uint64_t> Remarks::lines_of(CueId name, const Place& beside) const {
-    const auto documents = places_.find({name, beside.post});
-    if (documents == places_.end()) return {};
-    const auto lines = documents->second.find({beside.source, beside.member, beside.cell});
-    return lines == documents->second.end() ? std::span<const std::uint64_t>{} : lines->second;
+    const auto document = lines_.find({beside.source, beside.member, beside.cell});
+    if (document == lines_.end()) return {};
+    const auto lines = document->second.find({name, beside.post});
+    return lines == document->second.end() ? std::span<const std::uint64_t>{} : lines->second;
 }
 
 std::uint64_t Remarks::last_line_of(CueId name, const Symptom& beside) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 
 #include "model/evidence.hpp"
@@ -13,7 +14,7 @@ class Remarks {
 public:
     explicit Remarks(const Evidence& evidence);
 
-    bool has(CueId name, const Symptom& beside) const { return places_.contains({name, beside.place.post}); }
+    bool has(CueId name, const Symptom& beside) const { return made_.contains({name, beside.place.post}); }
     // In the symptom's own document; 0 if it is not there.
     std::uint64_t last_line_of(CueId name, const Symptom& beside) const;
     bool has_between(CueId name, const Symptom& beside, std::uint64_t after, std::uint64_t before) const;
@@ -31,7 +32,10 @@ private:
 
     std::span<const std::uint64_t> lines_of(CueId name, const Place& beside) const;
 
-    std::map<std::pair<CueId, int>, std::map<Document, std::vector<std::uint64_t>>> places_;
+    using Remark = std::pair<CueId, int>;  // with its post
+
+    std::set<Remark> made_;
+    std::map<Document, std::map<Remark, std::vector<std::uint64_t>>> lines_;
     bool shows_a_gpu_ = false;
 };
 
