@@ -181,3 +181,9 @@ def test_commands_use_the_python_of_the_log_except_in_a_report_to_post(cuwhy):
     posted = cuwhy.run("explain", "--format=markdown", input=log).out
     assert "\npython -m pip install" in posted
     assert "venv/bin" not in posted
+
+
+def test_a_missing_header_is_not_checked_with_the_loader_or_the_gpu(cuwhy):
+    report = cuwhy.explain("b.cu:1:10: fatal error: helper_cuda.h: No such file or directory\n")
+    assert "confirm" not in report["diagnoses"][0]
+    assert "nvidia-smi" not in str(report["next_check"])

@@ -23,10 +23,6 @@ double stages(const Facts& facts) {
     return number_in(facts, "job.pipeline_parallel").value_or(1);
 }
 
-double gpus_in_use(const Facts& facts) {
-    return number_in(facts, "job.tensor_parallel").value_or(1) * stages(facts);
-}
-
 Number card_size(const Facts& facts) {
     const auto size = facts.bytes("gpu.memory.total");
     return size > 0 ? size : std::nullopt;

@@ -57,8 +57,8 @@ std::optional<NextCheck> choose_next_check(const Report& report, bool has_cuwhy)
 
     auto wanted = most_wanted_fact(report);
     const auto platform = platform_of(report.facts);
-    if (!wanted && !report.facts.has("gpu.name") && !platform.amd && !platform.jetson &&
-        (leader == nullptr || leader->blame != Blame::program)) {
+    if (!wanted && !report.facts.has("gpu.name") && !report.facts.holds("phase=building") && !platform.amd &&
+        !platform.jetson && (leader == nullptr || leader->blame != Blame::program)) {
         wanted = NextCheck{"nvidia-smi", "the GPU and its driver", "gpu.name"};
     }
     // The machine's state says little about a fault that is likely the program's.

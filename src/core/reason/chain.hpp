@@ -4,11 +4,11 @@
 
 namespace cuwhy::reason {
 
-// Adds to an account the lines that a fact was read from and the steps by which it was inferred,
-// earliest step first. Neither is added twice.
 // "compute capability 8.6", "kernel module: absent".
 std::string in_words(const Fact& fact);
 
+// Adds to an account the lines that a fact was read from and the steps by which it was inferred,
+// earliest step first. Neither is added twice.
 void add_chain(const Fact& fact, const Facts& facts, Account& account);
 void add_quote(Quote quote, Account& account);
 // `clause` becomes a sentence.

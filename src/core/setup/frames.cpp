@@ -41,9 +41,10 @@ ProgramId owner_of(std::string_view file) {
     if (packages != std::string::npos || is_pythons_own(path)) return {};
     // Forks keep their parent's layout, so the longest mark wins.
     std::pair<std::size_t, ProgramId> best;
+    const auto rooted = "/" + path;
     for (const auto& program : knowledge::programs()) {
         for (const auto mark : program.paths) {
-            if (mark.size() > best.first && contains_caseless("/" + path, with_slashes(mark)))
+            if (mark.size() > best.first && contains_caseless(rooted, with_slashes(mark)))
                 best = {mark.size(), program.name};
         }
     }

@@ -48,6 +48,11 @@ std::optional<double> number_in(const Facts& facts, const FactName& name) {
     return number > 0 ? number : std::nullopt;
 }
 
+double gpus_in_use(const Facts& facts) {
+    return number_in(facts, "job.tensor_parallel").value_or(1) *
+           number_in(facts, "job.pipeline_parallel").value_or(1);
+}
+
 void infer_model_size(Facts& facts) {
     if (facts.has("model.name")) {
         Fact name = *facts.best("model.name");

@@ -8,6 +8,9 @@ namespace cuwhy {
 // program did not print them.
 void infer_model_size(Facts& facts);
 
+// Over how many GPUs one copy of the model is split.
+double gpus_in_use(const Facts& facts);
+
 // A fact's value as a number above 0.
 std::optional<double> number_in(const Facts& facts, const FactName& name);
 

@@ -44,12 +44,9 @@ TEST(Causes, EachHasAPageAndAdviceThatNeedsNoFacts) {
 TEST(Causes, EveryNameInATemplateExists) {
     const auto value_of = [&](std::string_view name) -> std::optional<std::string> {
         static const Pattern phrase(
-            "^(?:python|pip (?:(?:re|un)?install|list)|(?:un)?set "
-            ".+|stock\\.(?:label|package|issues)|needed\\.(?:driver|gcc|"
-            "(?:first|last)_cuda|last_driver|(?:cmake_)?archs|(?:all_)?gpus|cards|bits|context|gpu_layers|"
-            "free_"
-            "share|batch|"
-            "torch(?:_series)?|cuda_(?:tag|major)))$");
+            R"(^(?:python|pip (?:(?:re|un)?install|list)|(?:un)?set .+|stock\.(?:label|package|issues))"
+            R"(|needed\.(?:driver|gcc|(?:first|last)_cuda|last_driver|(?:cmake_)?archs|(?:all_)?gpus|cards)"
+            R"(|bits|context|gpu_layers|free_share|batch|torch(?:_series)?|cuda_(?:tag|major)))$)");
         return phrase.found_in(name) || is_fact_name(name) ? std::optional<std::string>("") : std::nullopt;
     };
     const auto check_fixes = [&](std::span<const knowledge::FixTemplate> fixes) {

@@ -55,12 +55,12 @@ const Site kSites[] = {
 
 // The messages of one platform's own tools come from nowhere else.
 bool can_happen(const knowledge::Signature* signature, std::string_view facts) {
-    static const Pattern of_nvidia(
+    static const Pattern also_on_amd(
         "^(?:hip|torch|loader|symbol|shell|vllm|sglang|ggml|llama|ollama|triton)-");
     if (signature == nullptr) return true;
     const auto id = signature->id.view();
     if (contains(facts, "vendor=amd"))
-        return of_nvidia.found_in(id) && !contains(id, "cuda") && !contains(id, "driver");
+        return also_on_amd.found_in(id) && !contains(id, "cuda") && !contains(id, "driver");
     return !id.starts_with("hip-") && !id.starts_with("jetson-");
 }
 

@@ -101,8 +101,7 @@ void judge_occupancy(const Facts& facts, Findings& findings) {
 void judge_model(const Facts& facts, Findings& findings) {
     const auto weights = facts.bytes("model.size");
     const auto card = facts.bytes("gpu.memory.total");
-    const double gpus = number_in(facts, "job.tensor_parallel").value_or(1) *
-                        number_in(facts, "job.pipeline_parallel").value_or(1);
+    const double gpus = gpus_in_use(facts);
     // Other programs spread a model over the GPUs, or leave part of it on the host, without saying so.
     if (!weights || !card || !facts.has("job.tensor_parallel") || *weights <= *card * gpus) return;
     findings.push_back({"weights-exceed-cards",
