@@ -9,7 +9,7 @@ prefix=$cache/prefix
 
 # Debian's archives of these call nothing that glibc 2.17 lacks, which the final link proves. Its Vectorscan
 # picks the instruction set at run time, and is the version that compiles the database.
-ready_made=(libvectorscan-dev libre2-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev
+ready_made=(libvectorscan-dev libre2-dev libyaml-cpp-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev
             libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev)
 # These two call stat() and arc4random() as only newer glibcs have them.
 rebuilt=(libarchive-dev libevent-dev)

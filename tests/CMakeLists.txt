@@ -11,3 +11,6 @@ foreach(folder ${folders})
   add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+add_executable(packaging_rules drivers/packaging_rules.cpp)
+target_link_libraries(packaging_rules cuwhy_compat)

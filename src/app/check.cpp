@@ -1,17 +1,45 @@
 #include "app/check.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "conclude/conclude.hpp"
+#include "knowledge/tables.hpp"
 #include "model/capability.hpp"
 #include "reason/check.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
+namespace {
+
+void warn_of_unknown_gpus(const Facts& facts, std::vector<std::string>& warnings) {
+    std::optional<ComputeCapability> newest;
+    for (const auto& row : knowledge::gpus_table())
+        newest = std::max(newest, ComputeCapability::parse(row.compute_capability.text()));
+    const auto all = facts.all("gpu.capability");
+    const auto unknown = std::ranges::find_if(
+        all, [&](const Fact* gpu) { return ComputeCapability::parse(gpu->value) > newest; });
+    if (unknown != all.end())
+        warnings.push_back("compute capability " + (*unknown)->value +
+                           " is newer than cuwhy's tables, so what runs on it is not known");
+}
+
+// With the line that pins it, if it is not installed.
+std::string release_in_words(const Fact& release, const Facts& facts) {
+    const bool is_pinned = std::ranges::any_of(facts, [&](const Fact& fact) {
+        return fact.name.starts_with("pin.") && fact.place.source == release.place.source;
+    });
+    return release.value +
+           (is_pinned ? fmt::format(" ({}:{})", release.place.source, release.place.line) : "");
+}
+
+}  // namespace
 
 reason::Inquiry inquire_into(const Snapshot& snapshot) {
     auto inquiry = reason::check(snapshot.facts);
     inquiry.record.warnings = snapshot.warnings;
+    warn_of_unknown_gpus(inquiry.record.facts, inquiry.record.warnings);
     return inquiry;
 }
 
@@ -38,7 +66,7 @@ std::string all_well(const Report& report) {
                                                                      {"jax.version", "JAX "},
                                                                      {"gpu.name", ""},
                                                                      {"driver.version", "driver "}}) {
-        if (facts.has(name)) judged.push_back(label + std::string(facts.value(name)));
+        if (const Fact* fact = facts.best(name)) judged.push_back(label + release_in_words(*fact, facts));
     }
     const auto gpu = ComputeCapability::parse(facts.value("gpu.capability"));
     if (gpu && !facts.has("gpu.name")) judged.push_back(gpu->sm());

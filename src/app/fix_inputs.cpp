@@ -4,7 +4,7 @@
 
 #include "formats/prototxt/caffe.hpp"
 #include "inspect/caffe_files.hpp"
-#include "inspect/files/files.hpp"
+#include "inspect/projects/project.hpp"
 #include "inspect/python/environment.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -16,7 +16,7 @@ bool is_for_check(const host::Host& host, const std::string& path) {
     const auto file = host.open_random(path);
     const auto head = file ? (*file)->read_at(0, 8).value_or("") : "";
     return head.starts_with("\177ELF") || head == "!<arch>\n" || lower(path).ends_with(".whl") ||
-           path.ends_with(".fatbin") || inspect::is_pins_file(path);
+           path.ends_with(".fatbin") || inspect::is_project_file(path);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "app/machine.hpp"
 
+#include "app/choices.hpp"
 #include "formats/text/wide_text.hpp"
 #include "host/rooted_host.hpp"
 #include "inspect/inspect.hpp"
@@ -37,6 +38,7 @@ Snapshot lay_over(Snapshot saved, const Snapshot& fresh, bool own_software) {
         if (!own_software || inspect::is_about_hardware(fact)) facts.add(fact);
     }
     saved.facts = std::move(facts);
+    saved.choices = fresh.choices;
     if (own_software) saved.files = fresh.files;
     saved.warnings.insert(saved.warnings.end(), fresh.warnings.begin(), fresh.warnings.end());
     return saved;
@@ -83,6 +85,7 @@ Result<Snapshot> describe_machine(const MachineOptions& options, const std::vect
         *snapshot = lay_over(std::move(*saved), *snapshot, own_software);
     }
     snapshot->facts = *inspect::with_stand_ins(snapshot->facts, options.gpus, options.driver);
+    settle_choices(*snapshot);
     return snapshot;
 }
 

@@ -16,6 +16,7 @@ Command check_command() {
         app::MachineOptions machine;
         NodeCheck node;
         OutputOptions output;
+        bool strict = false;
         bool live = false;
         std::string live_limit = "60s";
     };
@@ -25,8 +26,10 @@ Command check_command() {
         .summary = "Predict failures of this machine and environment, or of the given files",
         .examples = {"cuwhy check", "cuwhy check --live", "cuwhy check --gpu 'RTX 5090' --driver 570",
                      "cuwhy check --gpu sm_90 build/ext.so dist/pkg.whl", "cuwhy check requirements.txt"},
-        .options = {{"PATH", "PATH", "Binaries, wheels, files of pins, Caffe models, or folders of them",
+        .options = {{"PATH", "PATH", "Binaries, wheels, a project's files, Caffe models, or folders of them",
                      &arguments->paths},
+                    {"--strict", "", "Exit with status 2 if no fault is found but something was not judged",
+                     &arguments->strict},
                     {"--live", "", "Also try the GPUs with real calls, from the driver up to the framework",
                      &arguments->live},
                     {"--live-limit", "TIME", "The longest that one step of --live may take; 60s by default",
@@ -41,8 +44,10 @@ Command check_command() {
                                 : app::check(arguments->machine, arguments->paths);
             if (!report) return print_error(report.error());
             const int status = print_faults(*report, arguments->output, app::all_well(*report));
+            if (status != kExitDone) return status;
             // A call that really failed is a fault, however unsure its cause.
-            return status == kExitDone && report->failure ? kExitFault : status;
+            if (report->failure) return kExitFault;
+            return arguments->strict && !report->warnings.empty() ? kExitBadCall : kExitDone;
         }};
     add_machine_options(command, arguments->machine);
     add_root_option(command, arguments->machine);

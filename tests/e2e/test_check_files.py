@@ -1,4 +1,4 @@
-"""`check` and `inspect` on binaries, wheels and pins."""
+"""`check` and `inspect` on binaries and wheels."""
 
 import random
 import shutil
@@ -9,7 +9,6 @@ import pytest
 from skips import needs_machine_with
 from tiny_binaries import (
     clean_environment,
-    fact,
     faults,
     gpu_code,
     library,
@@ -168,53 +167,3 @@ def test_a_wrong_call_names_its_cause(cuwhy, tmp_path, arguments, words):
     (tmp_path / "pyproject.toml").write_text("[project\n")
     done = cuwhy.run("check", *arguments, cwd=tmp_path)
     assert done.returncode == 2 and words in done.err
-
-
-CONDA = "name: x\ndependencies:\n  - python=3.7\n  - {}\n  - pip:\n    - {}\n"
-PINS = [
-    ("requirements.txt", "numpy\ntorch==1.7.1+cu101  # old\n", "RTX 3090", ["gpu-too-new"]),
-    ("requirements.txt", "torch==1.7.1+cu110\n", "RTX 3090", []),
-    ("requirements.txt", "torch==2.5.1\n", "RTX 5090", ["gpu-too-new"]),
-    ("requirements.txt", "torch==2.5.1\n", "RTX 4090", []),
-    ("requirements.txt", "torch>=1.4\n", "RTX 5090", []),
-    ("requirements.txt", "torch >= 1.4, <1.6\n", "A100", ["gpu-too-new"]),
-    ("requirements.txt", "torchvision==0.4.0\n", "A100", ["gpu-too-new"]),
-    ("requirements.txt", "torch==1.4.0; sys_platform == 'darwin'\n", "A100", []),
-    (
-        "requirements.txt",
-        "-i https://u:secret@x.example/whl/cu128\ntorch==2.8.0\n",
-        "GTX 1080 Ti",
-        ["gpu-too-old"],
-    ),
-    ("requirements.txt", "torch==2.5.1\ntorchvision==0.18.0\n", "A100", ["extension-abi-mismatch"]),
-    ("requirements.txt", "tensorflow-gpu==1.15.0\n", "RTX 3090", ["gpu-too-new"]),
-    (
-        "environment.yml",
-        CONDA.format("pytorch=1.8.0=py3.7_cuda10.2_cudnn7.6.5_0", "tqdm"),
-        "A100",
-        ["gpu-too-new"],
-    ),
-    ("environment.yml", CONDA.format("pytorch::pytorch=1.8\n  - cudatoolkit=11.1", "tqdm"), "A100", []),
-    ("environment.yml", CONDA.format("numpy", "torch==1.4.0"), "A100", ["gpu-too-new"]),
-    ("pyproject.toml", '[project]\ndependencies = ["torch~=2.1.0"]\n', "RTX 5090", ["gpu-too-new"]),
-    ("pyproject.toml", '[tool.poetry.dependencies]\ntorch = "^1.9"\n', "RTX 5090", ["gpu-too-new"]),
-]
-
-
-@pytest.mark.parametrize(("name", "text", "gpu", "expected"), PINS)
-def test_pins_are_judged_before_anything_is_installed(cuwhy, tmp_path, name, text, gpu, expected):
-    (tmp_path / name).write_text(text)
-    report = cuwhy.json("check", tmp_path, "--gpu", gpu)
-    assert faults(report) == expected
-    assert "secret" not in str(report)
-
-
-def test_included_pins_are_followed_once_and_keep_their_line(cuwhy, tmp_path):
-    (tmp_path / "requirements.txt").write_text("-r base.txt\n")
-    (tmp_path / "base.txt").write_text("-r requirements.txt\r\ntorch==1.4.0\r\n", encoding="utf-16")
-    report = cuwhy.json("check", "requirements.txt", "--gpu", "A100", cwd=tmp_path)
-    assert fact(report, "torch.version") == "1.4.0"
-    assert (
-        report["diagnoses"][0]["evidence"][0]["source"],
-        report["diagnoses"][0]["evidence"][0]["line"],
-    ) == ("./base.txt", 2)

@@ -19,9 +19,6 @@ bool clause_admits(std::string_view clause, const Version& version) {
     if (relation == ">=") return version >= *bound;
     if (relation == "!=") return !equal;
     if (relation == "~=") return version >= *bound && version.within(bound->first(bound->size() - 1));
-    if (relation == "~") return version >= *bound && version.within(bound->first(2));
-    if (relation == "^")
-        return version >= *bound && version.within(bound->first(bound->part(0) == 0 ? 2 : 1));
     return equal;
 }
 

@@ -38,6 +38,9 @@ struct Snapshot {
     Facts facts;
     std::vector<FileSummary> files;
     std::vector<std::string> warnings;  // what could not be read
+    // The ways in which a project may be installed, each with a framework's release. Never saved: one is
+    // chosen as soon as the GPU is known.
+    std::vector<Facts> choices;
 };
 
 }  // namespace cuwhy

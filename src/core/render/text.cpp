@@ -88,7 +88,7 @@ private:
             screen_.paragraph("error", "cuwhy knows no cause that fits the first failure", Tone::error);
         } else if (unknown) {
             screen_.paragraph("error", verdict_words(report_, options_), Tone::error);
-        } else if (options_.mode == Mode::independent) {
+        } else if (options_.mode == Mode::independent && report_.warnings.empty()) {
             screen_.paragraph("ok", verdict_words(report_, options_), Tone::good);
         } else {
             screen_.paragraph("result", verdict_words(report_, options_));

@@ -7,6 +7,7 @@
 #include "inspect/caffe_files.hpp"
 #include "inspect/files/walk.hpp"
 #include "inspect/loader/versions.hpp"
+#include "inspect/projects/search.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -42,8 +43,8 @@ Result<bool> survey_file(Loaders& loaders, const std::string& path, const Python
         survey_fatbin(survey, path, *file);
     } else if (head.starts_with("PK") && (named || path.ends_with(".whl"))) {
         survey_wheel(survey, path, *file);
-    } else if (is_pins_file(path)) {
-        if (const auto read = survey_pins(survey, path); !read) return read.error();
+    } else if (is_project_file(path)) {
+        if (const auto read = survey_named_project(survey, path); !read) return read.error();
     } else if (named && head.starts_with("MZ")) {
         note_unreadable(
             survey,
@@ -63,10 +64,11 @@ Result<Done> survey_folder(Loaders& loaders, const std::string& folder, const Py
     if (const auto entries = survey.host.list(folder); !entries) return entries.error();
     std::set<std::string> seen;
     bool found = false;
-    for (const auto& path : walk_files(survey, folder, {.depth = 12, .folders = 20000})) {
+    const auto paths = walk_files(survey, folder, {.depth = 12, .folders = 20000});
+    for (const auto& path : paths) {
         const bool program =
             !contains(base_name(path), ".") || path.ends_with(".bin") || path.ends_with(".out");
-        if (!program && !named_as_binary(path) && !is_pins_file(path)) continue;
+        if ((!program && !named_as_binary(path)) || is_project_file(path)) continue;
         if (survey.host.is(path, host::Kind::folder) ||
             !seen.insert(survey.host.real_path(path).value_or(path)).second)
             continue;
@@ -74,10 +76,13 @@ Result<Done> survey_folder(Loaders& loaders, const std::string& folder, const Py
         if (!known) survey.warn(known.error().message);
         found |= known.value_or(false);
     }
+    found |= survey_nearest_projects(survey, folder, paths);
     const auto models = survey.facts().all("caffe.model").size();
     if (const auto searched = survey_caffe(survey, folder); !searched) return searched.error();
     if (!found && survey.facts().all("caffe.model").size() == models)
-        survey.warn(folder + ": no GPU binaries, wheels, pins or Caffe models were found in it");
+        survey.warn(
+            folder +
+            ": no GPU binaries, wheels or Caffe models were found in it, and its own files pin no framework");
     return Done{};
 }
 

@@ -25,7 +25,4 @@ void note_given(Survey& survey, Examined file);
 // Lists a file of which nothing more can be said.
 void note_unreadable(Survey& survey, FileSummary file);
 
-bool is_pins_file(std::string_view path);
-Result<Done> survey_pins(Survey& survey, const std::string& path);
-
 }  // namespace cuwhy::inspect

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/snapshot.hpp"
+
+namespace cuwhy::app {
+
+// Turns one of the snapshot's choices into facts: one that runs on its machine, or else the newest.
+void settle_choices(Snapshot& snapshot);
+
+}  // namespace cuwhy::app

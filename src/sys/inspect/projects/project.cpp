@@ -1,0 +1,161 @@
+#include "inspect/projects/project.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compat/markers.hpp"
+#include "compat/pep440.hpp"
+#include "formats/text/wide_text.hpp"
+#include "inspect/projects/pins.hpp"
+#include "inspect/projects/readers.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+constexpr std::size_t kLargestFile = std::size_t{16} << 20;
+constexpr std::size_t kMostIncludes = 100;
+constexpr std::size_t kMostGroups = 64;
+constexpr int kNewestPython = 15;
+
+void warn_at(Survey& survey, const std::string& path, const Mention& problem) {
+    survey.warn(fmt::format("{}: line {}: {}", path, problem.line, problem.text));
+}
+
+bool is_of_interest(const Requirement& one) {
+    static const auto beside = words("python pytorch-cuda cudatoolkit cuda-version cpuonly");
+    return decides_a_framework(one.name) || std::ranges::count(beside, one.name) > 0;
+}
+
+// A Dockerfile names the place to which it has copied a file, from its own folder or the one above.
+std::string original_of(const host::Host& host, const std::string& dockerfile, std::string_view copy) {
+    for (;;) {
+        for (const auto* folder : {"", "../"}) {
+            const auto path = normal_path(parent_path(dockerfile) + "/" + folder + std::string(copy));
+            if (host.is(path, host::Kind::file)) return path;
+        }
+        if (!contains(copy, "/")) return {};
+        copy.remove_prefix(copy.find('/') + 1);
+    }
+}
+
+Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read, std::set<std::string>& seen,
+                    Pins& pins) {
+    if (!seen.insert(survey.host.real_path(path).value_or(path)).second) return Done{};
+    if (seen.size() > kMostIncludes)
+        return Error{path + ": only 100 files that include one another are read"};
+    const auto bytes = survey.host.read(path, kLargestFile);
+    if (!bytes) return bytes.error();
+    auto declared = read(formats::as_utf8(*bytes));
+    if (!declared) return Error{path + ": " + declared.error().message};
+    for (const auto& problem : declared->unread) warn_at(survey, path, problem);
+    for (auto& one : declared->packages) {
+        one.file = path;
+        if (is_of_interest(one)) pins.packages.push_back(std::move(one));
+    }
+    for (const auto& [address, line] : declared->indexes)
+        pins.indexes.push_back({.index = address, .line = line, .file = path});
+    for (const auto& [name, line] : declared->includes) {
+        if (contains(name, "://")) {
+            warn_at(survey, path, {"a file that is included from the network is not read", line});
+            continue;
+        }
+        const auto included = read == read_dockerfile ? original_of(survey.host, path, name)
+                                                      : join_path(parent_path(path), name);
+        if (included.empty()) {
+            warn_at(survey, path, {"the file that is installed from is not in the project", line});
+        } else if (const auto done = gather(survey, included, read_requirements, seen, pins); !done) {
+            survey.warn(done.error().message);
+        }
+    }
+    return Done{};
+}
+
+bool allows(const Requirement& python, const Version& series) {
+    // An exact release, or a range that starts at one, names its series.
+    const auto named = Version::parse(
+        python.versions.substr(std::min(python.versions.size(), python.versions.find_first_not_of("=~"))));
+    return (named && named->first(2) == series) || compat::satisfies(series.str(), python.versions) == true ||
+           compat::satisfies(series.str() + ".99", python.versions) == true;
+}
+
+// Newest first.
+std::vector<Version> pythons_for(const Pins& pins) {
+    std::vector<Version> pythons;
+    for (int minor = kNewestPython; minor >= 5; --minor) pythons.push_back({3, minor});
+    pythons.push_back({2, 7});
+    for (const auto& one : pins.packages) {
+        if (one.name == "python" && one.group.empty())
+            std::erase_if(pythons, [&](const Version& series) { return !allows(one, series); });
+    }
+    return pythons;
+}
+
+// What is installed with that group, on the newest Python for which that is a framework at all.
+Pins selected(const Pins& all, const std::string& group, const std::string& cpu) {
+    for (const auto& python : pythons_for(all)) {
+        auto values = compat::linux_marker_values(python, cpu);
+        values["extra"] = group;
+        Pins pins = all;
+        std::erase_if(pins.packages, [&](const Requirement& one) {
+            return (!one.group.empty() && one.group != group) ||
+                   compat::marker_holds(one.marker, values) != true;
+        });
+        if (std::ranges::any_of(pins.packages, [](const Requirement& one) {
+                return decides_a_framework(one.name) && !one.versions.empty();
+            }))
+            return pins;
+    }
+    return {};
+}
+
+// A PyTorch project's extra that exports to TensorFlow is no way to run it.
+void drop_second_frameworks(Pins& pins) {
+    const auto is_torchs = [](const Requirement& one) {
+        return decides_a_framework(one.name) && !one.name.starts_with("tensorflow") &&
+               !one.name.starts_with("jax");
+    };
+    if (std::ranges::none_of(pins.packages,
+                             [&](const Requirement& one) { return one.group.empty() && is_torchs(one); }))
+        return;
+    std::erase_if(pins.packages, [&](const Requirement& one) {
+        return !one.group.empty() && decides_a_framework(one.name) && !is_torchs(one);
+    });
+}
+
+}  // namespace
+
+bool is_project_file(std::string_view path) {
+    return reader_for(path) != nullptr;
+}
+
+Result<Pinning> survey_project(Survey& survey, const std::string& path) {
+    std::set<std::string> seen;
+    Pins pins;
+    if (const auto read = gather(survey, path, reader_for(path), seen, pins); !read) return read.error();
+    drop_second_frameworks(pins);
+    std::set<std::string> groups{""};
+    const auto any_values = compat::linux_marker_values({3, kNewestPython}, survey.host.cpu());
+    for (const auto& one : pins.packages) {
+        groups.insert(one.group);
+        if (!compat::marker_holds(one.marker, any_values))
+            warn_at(survey, one.file, {"the condition on " + one.name + " is not understood", one.line});
+    }
+    if (groups.size() > kMostGroups)
+        return Error{path + ": it has more than 64 groups that name a framework"};
+
+    const auto before = survey.snapshot.choices.size();
+    for (const auto& group : groups) {
+        if (auto facts = facts_of(selected(pins, group, survey.host.cpu()), survey); !facts.empty())
+            survey.snapshot.choices.push_back(std::move(facts));
+    }
+    if (survey.snapshot.choices.size() > before) return Pinning::held;
+    return std::ranges::any_of(pins.packages, decides_a_framework, &Requirement::name)
+               ? Pinning::loose
+               : Pinning::no_framework;
+}
+
+}  // namespace cuwhy::inspect

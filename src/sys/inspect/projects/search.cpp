@@ -1,0 +1,59 @@
+#include "inspect/projects/search.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "util/pattern.hpp"
+
+namespace cuwhy::inspect {
+namespace {
+
+// Its docs, examples and copies of other projects.
+bool is_beside_the_project(std::string_view path) {
+    static const Pattern aside(
+        R"((?:^|/)(?:docs?|examples?|tests?|benchmarks?|ci|tools|(?:third|3rd)[-_]?party|external|vendor|wandb)/)",
+        Pattern::Case::any);
+    return aside.found_in(path);
+}
+
+// Two projects are never installed together.
+void keep_earlier_project(Survey& survey, std::size_t its_choices, const std::string& later) {
+    survey.snapshot.choices.resize(its_choices);
+    survey.warn(later + ": an earlier path pins a framework too, so check this one by itself");
+}
+
+}  // namespace
+
+Result<Done> survey_named_project(Survey& survey, const std::string& path) {
+    const auto earlier = survey.snapshot.choices.size();
+    const auto pinning = survey_project(survey, path);
+    if (!pinning) return pinning.error();
+    if (*pinning != Pinning::held) {
+        survey.warn(path +
+                    ": it holds no framework to a release that cuwhy knows, so nothing in it is judged");
+    } else if (earlier > 0) {
+        keep_earlier_project(survey, earlier, path);
+    }
+    return Done{};
+}
+
+bool survey_nearest_projects(Survey& survey, const std::string& folder,
+                             const std::vector<std::string>& paths) {
+    const auto earlier = survey.snapshot.choices.size();
+    auto nearest = std::numeric_limits<std::ptrdiff_t>::max();
+    for (const auto& path : paths) {
+        const auto depth = std::ranges::count(path, '/');
+        if (depth > nearest) break;
+        if (!is_project_file(path) || is_beside_the_project(path.substr(folder.size())) ||
+            !survey.host.is(path, host::Kind::file))
+            continue;
+        const auto pinning = survey_project(survey, path);
+        if (!pinning) survey.warn(pinning.error().message);
+        if (pinning && *pinning != Pinning::no_framework) nearest = depth;
+    }
+    if (earlier > 0 && survey.snapshot.choices.size() > earlier)
+        keep_earlier_project(survey, earlier, folder);
+    return !survey.snapshot.choices.empty();
+}
+
+}  // namespace cuwhy::inspect
