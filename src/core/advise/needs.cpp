@@ -15,8 +15,17 @@ std::optional<std::string> cell_text(knowledge::Cell cell) {
     return cell.text().empty() ? std::nullopt : std::optional(std::string(cell.text()));
 }
 
+// The first CUDA whose driver compiles the PTX of the package at fault.
+std::optional<Version> cuda_for_ptx(const Setup& setup) {
+    const auto ptx = setup.package.empty() ? std::nullopt : setup.facts.version("extension.ptx_isa");
+    for (const auto& row : knowledge::cuda_releases_table()) {
+        if (ptx && Version::parse(row.ptx_isa.text()) >= ptx) return Version::parse(row.cuda.text());
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> driver_for_program(const Setup& setup) {
-    const auto cuda = cuda_to_serve(setup);
+    const auto cuda = std::max(cuda_to_serve(setup), cuda_for_ptx(setup));
     const auto* row = cuda ? compat::cuda_release(*cuda) : nullptr;
     const auto ceiling = setup.driver.ceiling;
     // If the driver already covers that CUDA, something else wants a newer one.

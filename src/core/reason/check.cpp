@@ -6,41 +6,44 @@
 
 #include "reason/chain.hpp"
 #include "reason/judges/judges.hpp"
+#include "setup/installed.hpp"
 
 namespace cuwhy::reason {
 namespace {
 
-// The extension that a finding is about; null if none.
-const Fact* package_of(const Finding& finding, const Facts& facts) {
+// Findings of one cause are one fault, except that each package or named extension needs a fix of its own.
+// One driver serves them all.
+std::string fault_key(const Finding& finding, const std::string& package, const Facts& facts) {
+    auto key = finding.cause.str() + " ";
+    if (finding.cause == "driver-too-old") return key;
+    if (!package.empty()) return key + package;
+    if (finding.cause != "extension-abi-mismatch" && finding.cause != "extension-arch-missing") return key;
     for (const auto& fact : finding.support) {
-        if (const Fact* package = facts.best("extension.package", fact.subject)) return package;
-        const auto name = fact.name.starts_with("package.") ? fact.name.str().substr(8) : fact.subject;
-        if (const Fact* package = facts.best("extension.package", "import " + name)) return package;
+        if (const Fact* file = facts.best("extension.package", fact.subject)) return key + file->value;
     }
-    return nullptr;
+    return key;
 }
 
-// Findings of one cause are one fault, except that each extension needs a fix of its own.
-std::string fault_key(const Finding& finding, const Facts& facts) {
-    const Fact* package =
-        finding.cause == "extension-abi-mismatch" || finding.cause == "extension-arch-missing"
-            ? package_of(finding, facts)
-            : nullptr;
-    return finding.cause.str() + " " + (package != nullptr ? package->value : "");
-}
+struct Fault {
+    Facts support;
+    std::string package;  // empty unless all its findings are about packages, and then the first
+};
 
 // The fault's own facts first, so that a fix is written for the GPU and the framework at fault; without
 // other files' troubles, so that it is not written for those.
-std::shared_ptr<const Setup> setup_of_fault(Facts support, const Facts& facts) {
-    Incident incident;
+std::shared_ptr<const Setup> setup_of_fault(Fault fault, const Facts& facts) {
+    Facts& support = fault.support;
+    Incident incident{.package_at_fault = fault.package};
     std::set<std::string> subjects;
+    if (!fault.package.empty()) subjects.insert("import " + fault.package);
     for (const auto& fact : support) {
         subjects.insert(fact.subject);
         if (incident.framework_at_fault.empty()) incident.framework_at_fault = framework_of(fact.name);
     }
     support.add_all(facts.where([&](const Fact& fact) {
-        const bool of_one_load = fact.name.starts_with_any(
-            {"extension.", "symbol.", "library.shadow", "library.missing", "library.elsewhere"});
+        const bool of_one_load =
+            fact.name.starts_with_any({"extension.", "symbol.", "library.shadow", "library.missing",
+                                       "library.elsewhere", "package.conflict"});
         return !of_one_load || subjects.contains(fact.subject);
     }));
     return std::make_shared<Setup>(support, incident);
@@ -67,20 +70,24 @@ Inquiry check(const Facts& facts) {
     Inquiry inquiry;
     auto& faults = inquiry.suspects;
     std::map<std::string, std::size_t> places;
-    std::vector<Facts> supports;
+    std::vector<Fault> grounds;
+    const InstalledPackages installed(setup.facts);
     for (const auto& finding : findings) {
-        const auto [place, fresh] = places.emplace(fault_key(finding, setup.facts), faults.size());
-        if (fresh)
+        const auto package = installed.at_fault(finding.support);
+        const auto [place, fresh] = places.emplace(fault_key(finding, package, setup.facts), faults.size());
+        if (fresh) {
             faults.push_back(
                 {{.cause = finding.cause, .summary = finding.in_full()}, {.found = finding.strength()}});
-        supports.resize(faults.size());
+            grounds.push_back({.package = package});
+        }
+        if (package.empty()) grounds[place->second].package.clear();
         Account& account = faults[place->second].account;
         if (finding.in_full() != account.summary) add_step("also, " + finding.in_full(), account);
         for (const auto& fact : finding.support) add_support(account, fact, setup.facts);
-        supports[place->second].add_all(Facts(finding.support));
+        grounds[place->second].support.add_all(Facts(finding.support));
     }
     for (std::size_t place = 0; place < faults.size(); ++place)
-        faults[place].account.setup = setup_of_fault(std::move(supports[place]), setup.facts);
+        faults[place].account.setup = setup_of_fault(std::move(grounds[place]), setup.facts);
     inquiry.record.facts = std::move(setup.facts);
     return inquiry;
 }

@@ -105,8 +105,10 @@ Account account_of(const Candidate& candidate, const Situation& situation) {
         if (factor < kWorthShowing && !is_answered_for(influence)) continue;
         for (const auto& fact : ground.facts) add_chain(fact, situation.setup->facts, account);
         for (const auto& quote : ground.quotes) add_quote(quote, account);
-        if (headline && !has_headline)
+        if (headline && !has_headline) {
             account.summary = ground.headline.empty() ? ground.statement : ground.headline;
+            account.setup = situation.setup_for(ground.facts);
+        }
         has_headline = has_headline || headline;
         add_step(ground.statement, account);
     }

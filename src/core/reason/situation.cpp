@@ -5,6 +5,7 @@
 
 #include "names/cues.hpp"
 #include "reason/judges/judges.hpp"
+#include "setup/installed.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -130,8 +131,17 @@ Ground ground_of(const Finding& finding) {
     return {finding.in_full(), finding.support, {}, finding.firm(), finding.statement};
 }
 
+std::shared_ptr<const Setup> Situation::setup_for(const std::vector<Fact>& support) const {
+    auto package = InstalledPackages(setup->facts).at_fault(support);
+    if (package.empty()) return setup;
+    auto incident = incident_of(*this);
+    incident.package_at_fault = std::move(package);
+    return std::make_shared<Setup>(facts_for(failure, evidence), incident);
+}
+
 Situation::Situation(const Failure& failure, const Evidence& evidence)
     : failure(failure),
+      evidence(evidence),
       frames(traceback_of(failure)),
       cues(cues_for(failure, evidence)),
       setup(std::make_shared<Setup>(facts_for(failure, evidence), incident_of(*this))),

@@ -31,8 +31,11 @@ struct Situation {
     std::optional<Ground> ground(const knowledge::Predicate& predicate) const;
     const Cue* cue(CueId name) const;
     bool is_at_the_call(const Cue& one) const;
+    // For advice on what these facts show: `setup`, narrowed to the installed package that they blame.
+    std::shared_ptr<const Setup> setup_for(const std::vector<Fact>& support) const;
 
     const Failure& failure;
+    const Evidence& evidence;
     std::vector<Frame> frames;
     std::vector<const Cue*> cues;
     std::shared_ptr<const Setup> setup;

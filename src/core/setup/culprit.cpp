@@ -5,6 +5,7 @@
 
 #include "knowledge/programs.hpp"
 #include "setup/frames.hpp"
+#include "setup/installed.hpp"
 #include "util/pattern.hpp"
 
 namespace cuwhy {
@@ -113,7 +114,8 @@ ProgramId Culprit::stock() const {
 Culprit culprit_of(const Incident& incident, const Facts& facts) {
     const auto& frames = incident.frames;
     const ProgramId printer = incident.signature != nullptr ? incident.signature->printed_by : ProgramId{};
-    const ProgramId deepest = deepest_owner(frames, facts);
+    const ProgramId blamed = program_of_package(incident.package_at_fault);
+    const ProgramId deepest = incident.package_at_fault.empty() ? deepest_owner(frames, facts) : blamed;
     // Innermost first. Frameworks share messages, so the frames know better which one printed it.
     std::vector<ProgramId> involved{deepest};
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)

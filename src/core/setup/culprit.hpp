@@ -12,6 +12,7 @@ struct Incident {
     std::vector<Frame> frames;
     std::uint64_t progress_before = 0;
     ProgramId framework_at_fault;
+    std::string package_at_fault;            // an installed one that a judge has blamed
     std::vector<ProgramId> also_printed_by;  // those whose messages stand beside it
     std::vector<CueId> cues;
     std::vector<CueId> cues_at_the_call;

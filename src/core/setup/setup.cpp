@@ -9,6 +9,7 @@
 #include "names/cues.hpp"
 #include "setup/frames.hpp"
 #include "setup/infer.hpp"
+#include "setup/installed.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy {
@@ -21,8 +22,10 @@ public:
         for (const auto& fact : facts) {
             const bool extends_torch = fact.is("load.after=torch") || fact.is("extension.role=torch");
             if (extends_torch && framework != "torch") subjects_.insert(fact.subject);
-            if (is_other(framework_of(fact.name)))
-                subjects_.insert("import " + framework_of(fact.name).str());
+            if (const auto other = framework_of(fact.name); is_other(other)) {
+                subjects_.insert("import " + other.str());
+                subjects_.insert(std::string(knowledge::program_of(other).label) + "'s use of the GPU");
+            }
             // An environment's CUDA libraries are those that its first framework would load.
             if (fact.name == "framework" && !fact.from.empty())
                 libraries_are_anothers_ |= is_other(ProgramId::find(fact.value));
@@ -43,6 +46,30 @@ private:
     std::set<std::string> subjects_;
     bool libraries_are_anothers_ = false;
 };
+
+// A launch that finds no code to run is often reported by a later call, so the traceback need not pass
+// through the extension.
+bool may_hide_an_extension(const Incident& incident, const Culprit& culprit) {
+    constexpr double kLeastShare = 0.1;
+    const bool names_another = !culprit.unknown_package.empty() || culprit.stands_alone ||
+                               knowledge::is_kind(culprit.raised_by, knowledge::ProgramKind::extension);
+    if (incident.signature == nullptr || !incident.package_at_fault.empty() || names_another) return false;
+    double total = 0;
+    double lacking = 0;
+    for (const auto& [cause, weight] : incident.signature->causes) {
+        total += weight;
+        if (cause == "extension-arch-missing" || cause == "driver-too-old") lacking += weight;
+    }
+    return lacking > kLeastShare * total;
+}
+
+// Its kernels, without the role that would make their fault more than possible.
+bool keeps_a_suspect(const Fact& fact, const Facts& known) {
+    if (!fact.name.starts_with_any({"extension.archs", "extension.ptx_isa", "extension.package"}))
+        return false;
+    const Fact* role = known.best("extension.role", fact.subject);
+    return role != nullptr && !role->is("extension.role=runtime");
+}
 
 Phase phase_of(const Incident& incident) {
     using knowledge::Stage;
@@ -138,19 +165,25 @@ std::string Stack::label() const {
 
 Setup::Setup(const Facts& known, const Incident& incident)
     : culprit(culprit_of(incident, known)),
+      package(incident.package_at_fault),
       phase(phase_of(incident)),
       cues(incident.cues),
       cues_at_the_call(incident.cues_at_the_call) {
     // With nothing at fault yet, every framework is in question.
-    if (incident.signature == nullptr && incident.framework_at_fault.empty()) {
+    if (incident.signature == nullptr && incident.framework_at_fault.empty() && package.empty()) {
         facts = known;
     } else {
         const Bystanders bystanders(known, culprit.framework);
+        const InstalledPackages installed(known);
+        idle_packages = installed.idle(incident, culprit, known);
+        const bool has_suspects = may_hide_an_extension(incident, culprit);
         for (const auto& fact : known) {
             if (fact.name == "framework" && fact.value != culprit.framework.view()) continue;
             if (fact.name == "uses" && std::ranges::count(culprit.programs, ProgramId::find(fact.value)) == 0)
                 continue;
-            (bystanders.own(fact) ? unused : facts).add(fact);
+            const bool is_idle = idle_packages.contains(installed.behind(fact)) &&
+                                 !(has_suspects && keeps_a_suspect(fact, known));
+            (is_idle || bystanders.own(fact) ? unused : facts).add(fact);
         }
         state_conclusions(culprit, phase, known, facts);
         state_what_frames_show(incident.frames, facts);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "knowledge/programs.hpp"
 #include "model/capability.hpp"
@@ -48,8 +49,10 @@ struct Setup {
     std::vector<const knowledge::Bug*> known_bugs() const;  // that this failure fits
 
     Culprit culprit;
-    Facts facts;   // with all that follows from them, and without those of a framework that took no part
-    Facts unused;  // those
+    Facts facts;          // with all that follows from them, and without those of what took no part
+    Facts unused;         // those
+    std::string package;  // the installed package that is at fault
+    std::set<std::string> idle_packages;  // installed, but not seen to take part
     Platform platform;
     Driver driver;
     std::vector<Gpu> gpus;  // one of each capability

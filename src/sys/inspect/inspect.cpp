@@ -47,7 +47,8 @@ Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optiona
 }  // namespace
 
 Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
-    if (request.paths.size() == 1 && request.env.empty() && is_environment(host, request.paths[0])) {
+    if (request.paths.size() == 1 && request.env.empty() &&
+        (is_environment(host, request.paths[0]) || holds_packages(host, request.paths[0]))) {
         auto whole = request;
         whole.env = std::exchange(whole.paths, {})[0];
         whole.software = true;

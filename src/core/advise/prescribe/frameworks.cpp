@@ -233,7 +233,10 @@ Fixes build_for_gpu(const Setup& setup) {
 
 Fixes build_for_driver(const Setup& setup) {
     const auto need = need_of(setup);
-    if (!need || !need->target.ceiling) return {};
+    // Another build of the framework replaces its companions, but no other package.
+    const bool is_anothers =
+        !setup.package.empty() && setup.package != "torchvision" && setup.package != "torchaudio";
+    if (!need || !need->target.ceiling || is_anothers) return {};
     auto fixes = better_build(*need, &Target::exact_driver);
     // With no build for this driver, the cause's own fix names the driver that the installed one needs.
     const bool has_build = !fixes.empty() && !fixes.front().install.empty();
@@ -274,9 +277,11 @@ Fixes next_release(const Setup& setup) {
 
 Fixes matching_companions(const Setup& setup) {
     const auto installed = installed_framework(setup);
-    const std::string hints = setup.culprit.raised_by.str() + " " +
-                              std::string(setup.facts.value("symbol.user")) + " " +
-                              std::string(setup.facts.value("extension.package"));
+    const std::string hints = !setup.package.empty()
+                                  ? setup.package
+                                  : setup.culprit.raised_by.str() + " " +
+                                        std::string(setup.facts.value("symbol.user")) + " " +
+                                        std::string(setup.facts.value("extension.package"));
     Installed likely = installed.value_or(Installed{});
     likely.cuda_is_known = likely.cuda.has_value();
     const Build* build =

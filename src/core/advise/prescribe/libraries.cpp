@@ -162,7 +162,7 @@ Fixes library_packages(const Setup& setup) {
     Fixes fixes;
     for (const auto& wheel : knowledge::nvidia_wheels_table()) {
         // Other wheels share a folder too, but their files' names differ by CUDA version.
-        if (wheel.apart.raw != "yes" || !cuda) continue;
+        if (wheel.apart.raw != "yes" || !cuda || !setup.package.empty()) continue;
         std::vector<std::string> rivals;
         for (const int major : {11, 12, 13}) {
             auto package = fmt::format("nvidia-{}-cu{}", wheel.name.raw, major);

@@ -50,13 +50,18 @@ private:
     std::string subject_;
 };
 
+std::string name_of_attempt(const std::string& subject) {
+    if (!subject.starts_with("import ")) return std::string(base_name(subject));
+    // The subject names the package, and one with a dash in its name is imported under another.
+    return contains(subject, "-") ? "importing" + subject.substr(subject.find(' ')) : "`" + subject + "`";
+}
+
 Finding failed_load(const Facts& facts, const Fact& state) {
     const LoadFacts load(facts, state.subject);
     const auto confidence = state.is("load.state=fails")      ? Confidence::certain
                             : state.is("load.state=may-fail") ? Confidence::possible
                                                               : Confidence::likely;
-    const auto what = state.subject.starts_with("import ") ? "`" + state.subject + "`"
-                                                           : std::string(base_name(state.subject));
+    const auto what = name_of_attempt(state.subject);
     Finding finding{"load-fails",
                     what + (confidence == Confidence::possible ? " may fail: " : " will fail: "),
                     load.support(), "library-conflict", confidence};

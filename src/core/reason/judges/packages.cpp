@@ -44,7 +44,8 @@ void judge_companion_by_table(const Facts& facts, const Version& torch, const st
         findings.push_back(built_for_other_torch(facts, package, wanted, installed));
 }
 
-void judge_companions(const Facts& facts, Findings& findings) {
+void judge_companions(const Setup& setup, Findings& findings) {
+    const Facts& facts = setup.measured;
     const auto torch = facts.version("torch.version");
     if (!torch) return;
     for (const auto* pin : facts.all("extension.torch")) {
@@ -52,9 +53,12 @@ void judge_companions(const Facts& facts, Findings& findings) {
             findings.push_back(
                 built_for_other_torch(facts, pin->subject, replace_all(pin->value, "==", ""), pin));
     }
-    for (const auto* package : {"torchvision", "torchaudio"})
-        judge_companion_by_table(facts, *torch, package, findings);
-    const Fact* vision = facts.best("package.torchvision");
+    for (const auto* package : {"torchvision", "torchaudio"}) {
+        if (!setup.idle_packages.contains(package))
+            judge_companion_by_table(facts, *torch, package, findings);
+    }
+    const Fact* vision =
+        setup.idle_packages.contains("torchvision") ? nullptr : facts.best("package.torchvision");
     if (vision != nullptr && contains(vision->value, "+cpu") && facts.version("torch.cuda")) {
         findings.push_back(
             {"companion-lacks-cuda", "torchvision is a CPU-only build, so its operators fail on GPU tensors",
@@ -92,12 +96,13 @@ void judge_cpu_builds(const Facts& facts, Findings& findings) {
 
 void judge_overwritten(const Facts& facts, Findings& findings) {
     const auto runtime = facts.version("runtime.version");
+    const Fact* runtimes = facts.best("package.conflict", "onnxruntime");
     for (const auto* file : facts.all("library.overwritten")) {
         const auto cuda = compat::cuda_of_tag(file->value);
         if (file->value == "onnxruntime") {
             findings.push_back({"cpu-package-overwrote",
                                 "onnxruntime has overwritten the files of onnxruntime-gpu",
-                                support_of({file}), "cpu-only-build", Confidence::likely});
+                                support_of({file, runtimes}), "cpu-only-build", Confidence::likely});
         } else if (cuda && runtime && cuda->part(0) != runtime->part(0) &&
                    facts.holds("library.path", file->subject)) {
             findings.push_back({"wheel-overwrote",
@@ -106,6 +111,12 @@ void judge_overwritten(const Facts& facts, Findings& findings) {
                                 support_of({file, facts.best("runtime.version")}), "library-conflict",
                                 Confidence::likely});
         }
+    }
+    if (runtimes != nullptr && facts.with("library.overwritten", "onnxruntime") == nullptr) {
+        findings.push_back(
+            {"rival-packages",
+             runtimes->value + " share their files, so the GPU is lost when onnxruntime is next upgraded",
+             support_of({runtimes}), "library-conflict", Confidence::possible});
     }
     if (const Fact* rivals = facts.best("package.conflict", "cupy")) {
         findings.push_back({"rival-packages", rivals->value + " are installed over one another",
@@ -117,7 +128,7 @@ void judge_overwritten(const Facts& facts, Findings& findings) {
 
 void judge_packages(const Setup& setup, Findings& findings) {
     const Facts& facts = setup.measured;
-    judge_companions(facts, findings);
+    judge_companions(setup, findings);
     judge_jax_plugin(facts, findings);
     judge_cpu_builds(facts, findings);
     judge_overwritten(facts, findings);

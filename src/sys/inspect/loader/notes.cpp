@@ -34,6 +34,35 @@ bool would_serve(const Binary& binary, const LoadProblem& problem) {
     return binary.symbols().offers(query);
 }
 
+bool is_in_a_wheel(const Location& location) {
+    return contains(location.path, "-packages/") && !set_by_user(location);
+}
+
+// Another copy of the loaded object that has what is lacking; empty if there is none. A wheel's own comes
+// first, and no copy from outside stands in for one: the package was made with the wheel's.
+std::string copy_that_serves(const Process& process, int index, const LoadProblem& problem) {
+    std::string outside;
+    for (const int asker : {problem.user, std::max(0, process[index].asked_by)}) {
+        for (const auto& copy : process.copies(loaded_name(process[index]), asker)) {
+            const auto binary = process.loaders().binaries.open(copy.path);
+            if (!binary || *binary == process[index].binary || !would_serve(**binary, problem)) continue;
+            if (is_in_a_wheel(copy)) return copy.path;
+            if (outside.empty()) outside = copy.path;
+        }
+    }
+    return is_in_a_wheel(process[index].location) ? "" : outside;
+}
+
+// The wheel's copy of an object that the user's setting hides; empty if there is none.
+std::string hidden_wheel_copy(const Process& process, int index) {
+    for (const auto& copy :
+         process.copies(loaded_name(process[index]), std::max(0, process[index].asked_by))) {
+        const auto binary = process.loaders().binaries.open(copy.path);
+        if (is_in_a_wheel(copy) && binary && *binary != process[index].binary) return copy.path;
+    }
+    return {};
+}
+
 void note_binding(const Process& process, const std::string& subject, const LoadProblem& problem) {
     auto& survey = process.loaders().survey;
     const auto user = tidy_path(survey.host, process[problem.user].location.path);
@@ -43,22 +72,16 @@ void note_binding(const Process& process, const std::string& subject, const Load
 
     const int provider = provider_of(process, problem);
     for (const int index : process.closure(problem.user)) {
-        const auto name = loaded_name(process[index]);
         if (index == problem.user || (!problem.library.empty() && index != provider)) continue;
-        for (const int asker : {problem.user, std::max(0, process[index].asked_by)}) {
-            for (const auto& copy : process.copies(name, asker)) {
-                const auto binary = process.loaders().binaries.open(copy.path);
-                if (!binary || *binary == process[index].binary || !would_serve(**binary, problem)) continue;
-                return note_shadow(process, subject, index, copy.path);
-            }
-        }
+        if (const auto better = copy_that_serves(process, index, problem); !better.empty())
+            return note_shadow(process, subject, index, better);
     }
     if (provider >= 0)
         survey.note("library.provider", tidy_path(survey.host, process[provider].location.path), {}, subject);
     // With no better copy in sight, whichever of the two the user put in the way is the suspect.
     for (const int index : {provider, problem.user}) {
         if (index > 0 && set_by_user(process[index].location))
-            return note_shadow(process, subject, index, {});
+            return note_shadow(process, subject, index, hidden_wheel_copy(process, index));
     }
 }
 

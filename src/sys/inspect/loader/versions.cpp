@@ -69,20 +69,25 @@ std::optional<Version> version_in_bytes(const Binary& binary, std::string_view s
 
 // The driver names a companion library of its own version.
 std::string driver_version_in_bytes(const formats::Elf& elf) {
-    const auto* constants = elf.section(".rodata");
-    if (constants == nullptr) return {};
     constexpr std::string_view kCompanion = "libnvidia-gpucomp.so.";
-    constexpr std::uint64_t kStep = 1 << 20;
-    for (std::uint64_t at = 0; at < constants->bytes.size(); at += kStep) {
-        const auto block = constants->bytes.read(at, kStep + 64);
-        const auto found = block.find(kCompanion);
-        if (found < kStep)
-            return std::string(ByteView(block).c_string(found + kCompanion.size()).substr(0, 16));
-    }
-    return {};
+    const auto name = constant_starting(elf, kCompanion);
+    return name.empty() ? name : name.substr(kCompanion.size(), 16);
 }
 
 }  // namespace
+
+std::string constant_starting(const formats::Elf& elf, std::string_view start) {
+    const auto* constants = elf.section(".rodata");
+    if (constants == nullptr) return {};
+    constexpr std::uint64_t kStep = 1 << 20;
+    constexpr std::size_t kLongest = 64;
+    for (std::uint64_t at = 0; at < constants->bytes.size(); at += kStep) {
+        const auto block = constants->bytes.read(at, kStep + kLongest);
+        const auto found = block.find(start);
+        if (found < kStep) return std::string(ByteView(block).c_string(found).substr(0, kLongest));
+    }
+    return {};
+}
 
 std::string_view library_stem(std::string_view path) {
     const auto name = base_name(path);

@@ -21,6 +21,8 @@ std::string library_version(const Binary& binary, std::string_view real_path);
 std::optional<Version> cudnn_cuda_version(const Binary& binary);
 // Of a CUDA runtime whose code is in the file. Looks through at most `limit` bytes, from the end.
 std::optional<Version> embedded_runtime(const formats::Elf& elf, std::uint64_t limit = UINT64_MAX);
+// The first string constant that starts so, such as the name of a library that the code opens; empty if none.
+std::string constant_starting(const formats::Elf& elf, std::string_view start);
 // The toolkit's stand-in for the driver, which is good only for linking.
 bool is_stub_driver(const Binary& binary);
 

@@ -40,36 +40,60 @@ int open_part(Process& process, const std::string& stem, const Version& release,
     return -1;
 }
 
-// Returns those that load, the one that reports the version first.
-std::vector<int> open_cudnn(Python& python, Process& process, int front, const std::string& subject) {
-    const auto soname = process[front].binary->elf.soname;
-    const auto suffix = soname.substr(std::min(soname.size(), soname.find(".so")));
-    const int major = Version::parse(soname.substr(soname.rfind('.') + 1)).value_or(Version()).part(0);
-    if (major < 8 || process[front].binary->symbols().offers(formats::SymbolQuery("cudnn_ops_infer_version")))
-        return {front};
+// A wheel's copy has a longer name, such as libcudnn-463fd6d5.so.8.9.7.
+int major_of(const Binary& front) {
+    const auto& soname = front.elf.soname;
+    const auto at = soname.find(".so.");
+    return at == soname.npos ? 0 : Version::parse(soname.substr(at + 4)).value_or(Version()).part(0);
+}
+
+bool has_parts(const Binary& front) {
+    return major_of(front) >= 8 && !front.symbols().offers(formats::SymbolQuery("cudnn_ops_infer_version"));
+}
+
+struct OpenedParts {
+    std::vector<int> loaded;
+    std::string failed;  // the file name of the first that does not load
+    int caller = 0;      // of that one
+};
+
+OpenedParts open_parts(Process& process, int front, std::string_view names) {
+    const int major = major_of(*process[front].binary);
+    const auto suffix = ".so." + std::to_string(major);
     const auto release = major == 8 ? Version{8} : front_version(process, front, suffix, major);
-    const auto names =
-        words(major == 8 ? "ops_infer ops_train cnn_infer cnn_train adv_infer adv_train"
-                         : "graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled");
-    std::vector<int> parts;
-    for (const auto name : names) {
+    OpenedParts parts;
+    for (const auto name : words(names)) {
         const auto stem = "libcudnn_" + std::string(name);
         const bool by_graph = name == "heuristic" || name.starts_with("engines");
-        const int caller = by_graph ? parts.front() : front;
-        const int index = open_part(process, stem, release, caller);
-        if (index >= 0) {
-            parts.push_back(index);
-            continue;
+        parts.caller = by_graph ? parts.loaded.front() : front;
+        const int index = open_part(process, stem, release, parts.caller);
+        if (index < 0) {
+            parts.failed = stem + suffix;
+            break;
         }
-        Process failing = process;
-        const auto problems = decisive(failing.open(stem + suffix, caller).problems);
-        const bool rarely_used = name.starts_with("adv") || name == "engines_runtime_compiled";
-        note_load(failing, python.attempt(subject, rarely_used ? Confidence::possible : Confidence::likely),
-                  problems);
-        return parts;
+        parts.loaded.push_back(index);
     }
-    note_load(process, {subject}, {});
     return parts;
+}
+
+// Returns those that load, the one that reports the version first.
+std::vector<int> open_cudnn(Python& python, Process& process, int front, const std::string& subject) {
+    if (!has_parts(*process[front].binary)) return {front};
+    const auto parts =
+        open_parts(process, front,
+                   major_of(*process[front].binary) == 8
+                       ? "ops_infer ops_train cnn_infer cnn_train adv_infer adv_train"
+                       : "graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled");
+    if (parts.failed.empty()) {
+        note_load(process, {subject}, {});
+        return parts.loaded;
+    }
+    Process failing = process;
+    const auto problems = decisive(failing.open(parts.failed, parts.caller).problems);
+    const bool rarely_used = contains(parts.failed, "_adv") || contains(parts.failed, "runtime_compiled");
+    note_load(failing, python.attempt(subject, rarely_used ? Confidence::possible : Confidence::likely),
+              problems);
+    return parts.loaded;
 }
 
 // A part from another folder than the front library's, or a front library that hides the framework's own.
@@ -121,6 +145,13 @@ void note_cudnn_build(Survey& survey, const Process& process, const std::vector<
 }
 
 }  // namespace
+
+LoadProblems cudnn_inference_problems(Process& process, int front) {
+    if (!has_parts(*process[front].binary)) return {};
+    const auto parts = open_parts(
+        process, front, major_of(*process[front].binary) == 8 ? "ops_infer cnn_infer" : "graph ops cnn");
+    return parts.failed.empty() ? LoadProblems() : process.open(parts.failed, parts.caller).problems;
+}
 
 void note_cuda_libraries(Python& python, Process& process, bool first_framework) {
     auto& survey = python.survey;

@@ -172,11 +172,23 @@ bool is_environment(const host::Host& host, const std::string& folder) {
     return host.exists(folder + "/pyvenv.cfg") || host.exists(folder + "/conda-meta");
 }
 
+bool holds_packages(const host::Host& host, const std::string& folder) {
+    const auto entries = host.list(folder).value_or({});
+    const auto installed =
+        std::ranges::count_if(entries, [](const auto& entry) { return entry.name.ends_with(".dist-info"); });
+    // One alone may be an unpacked wheel.
+    return installed >=
+           (normal_path(join_path(host.current_folder(), folder)).ends_with("-packages") ? 1 : 2);
+}
+
 Result<Environment> named_environment(Survey& survey, const std::string& folder) {
     const auto& host = survey.host;
     auto prefix = normal_path(join_path(host.current_folder(), folder));
     if (host.is(prefix, host::Kind::file) && base_name(prefix).starts_with("python"))
         prefix = parent_path(parent_path(prefix));
+    if (const auto above = parent_path(parent_path(parent_path(prefix)));
+        prefix.ends_with("/site-packages") && is_environment(host, above))
+        prefix = above;
     const auto entries = host.list(prefix);
     if (!entries) return Error{"--env: " + entries.error().message};
     auto found = environment_at(survey, prefix, python_in(host, prefix));

@@ -17,6 +17,8 @@ struct Environment {
 };
 
 bool is_environment(const host::Host& host, const std::string& folder);
+// A site-packages folder, or what `pip install --target` makes.
+bool holds_packages(const host::Host& host, const std::string& folder);
 // Fails if the folder is no environment.
 Result<Environment> named_environment(Survey& survey, const std::string& folder);
 // The one that `python` would run in. An image's variables are unknown, so its usual places come first.

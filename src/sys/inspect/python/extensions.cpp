@@ -5,6 +5,7 @@
 #include "inspect/files/summary.hpp"
 #include "inspect/loader/versions.hpp"
 #include "inspect/python/python.hpp"
+#include "inspect/python/variants.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -46,10 +47,9 @@ struct FailedLoad {
     LoadProblems problems;
 };
 
-// Files that differ only in their numbers are builds for several CUDAs or PyTorches, of which one is used.
-std::string variant_family(std::string path) {
-    std::erase_if(path, is_digit);
-    return path;
+const char* role_of(const Python& python, const Package& package, bool for_torch) {
+    if (for_torch) return "torch";
+    return package.name == "ctranslate2" && ctranslate2_takes_gpu(python) ? "runtime" : "other";
 }
 
 void survey_package(Python& python, const Package& package) {
@@ -58,30 +58,29 @@ void survey_package(Python& python, const Package& package) {
     std::set<std::string> loadable;
     bool extends_torch = false;
     bool uses_gpu = false;
-    for (const auto& library : package.libraries) {
-        if (is_gpu_library(library.path)) continue;
-        const auto binary = python.loaders.binaries.open(library.path);
+    for (const auto& path : libraries_in_use(python, package)) {
+        if (is_gpu_library(path)) continue;
+        const auto binary = python.loaders.binaries.open(path);
         if (!binary && binary.error().code != 0 && !host::absent(binary.error()))
             survey.warn(binary.error().message);
         if (!binary) continue;
         const auto& elf = (*binary)->elf;
         const bool for_torch = links_torch(elf);
-        if (!elf.damage.empty()) survey.warn(library.path + ": " + elf.damage);
+        if (!elf.damage.empty()) survey.warn(path + ": " + elf.damage);
         if (!for_torch && elf.section(".nv_fatbin") == nullptr) continue;
         uses_gpu = true;
         extends_torch |= for_torch;
-        auto file = examine(elf, library.path, kQuickLook);
+        auto file = examine(elf, path, kQuickLook);
         if (for_torch && python.with_torch) {
             Process process = *python.with_torch;
-            auto problems = extension_problems(python, process, library.path, package);
-            if (const int index = process.find(library.path); index >= 0)
+            auto problems = extension_problems(python, process, path, package);
+            if (const int index = process.find(path); index >= 0)
                 file.summary.needed = needed_tree(process, index, problems);
-            if (problems.empty()) loadable.insert(variant_family(library.path));
+            if (problems.empty()) loadable.insert(variant_family(path));
             if (!problems.empty())
-                failures.emplace(variant_family(library.path),
-                                 FailedLoad{std::move(process), std::move(problems)});
+                failures.emplace(variant_family(path), FailedLoad{std::move(process), std::move(problems)});
         }
-        note_extension(survey, std::move(file), package.name, for_torch ? "torch" : "other");
+        note_extension(survey, std::move(file), package.name, role_of(python, package, for_torch));
     }
     if (uses_gpu && !package.version.empty() && !survey.facts().has(FactName::of("package.", package.name)))
         survey.note(FactName::of("package.", package.name), package.version);

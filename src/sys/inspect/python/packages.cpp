@@ -66,11 +66,9 @@ void add_site_packages(Survey& survey, const std::string& site, Packages& packag
 
 bool bears_on_gpus(std::string_view name) {
     static const auto prefixes = words(
-        "accelerate apex bitsandbytes caffe cuda cupy deepspeed detectron2 faiss flash-attn flashinfer jax "
-        "keras "
-        "llama-cpp mmcv mxnet numba numpy nvidia onnxruntime paddle pytorch tensorflow tensorrt tf-nightly "
-        "torch "
-        "transformer-engine transformers triton vllm xformers");
+        "accelerate apex bitsandbytes caffe ctranslate2 cuda cupy deepspeed detectron2 faiss faster-whisper "
+        "flash-attn flashinfer jax keras llama-cpp mmcv mxnet numba numpy nvidia onnxruntime paddle pytorch "
+        "tensorflow tensorrt tf-nightly torch transformer-engine transformers triton vllm xformers");
     return std::any_of(prefixes.begin(), prefixes.end(),
                        [name](auto prefix) { return name.starts_with(prefix); });
 }
@@ -133,8 +131,10 @@ void note_packages(Survey& survey, const Packages& packages) {
     }
     for (const auto& [path, claimed] : claims) {
         const auto name = base_name(path);
-        if (claimed.size() > 1 && (name.starts_with("lib") || name.starts_with("onnxruntime")))
-            note_shared_file(survey, path, claimed);
+        // ONNX Runtime's module alone decides which of its providers exist.
+        const bool matters = name.starts_with("onnxruntime") ||
+                             (name.starts_with("lib") && !name.starts_with("libonnxruntime"));
+        if (claimed.size() > 1 && matters) note_shared_file(survey, path, claimed);
     }
     for (const auto& [module, names] : rivals) {
         if (names.size() > 1) survey.note("package.conflict", join(names, " and "), {}, module);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "inspect/machine/machine.hpp"
 #include "util/path.hpp"
 
@@ -43,6 +45,14 @@ std::string Python::wheel_library(std::string_view folder, std::string_view name
     return {};
 }
 
+bool Python::has_wheels_for(const LoadProblems& problems) const {
+    return std::ranges::all_of(problems, [&](const LoadProblem& problem) {
+        return std::ranges::any_of(wheel_folders, [&](const auto& folder) {
+            return survey.host.exists(folder + "/" + problem.name);
+        });
+    });
+}
+
 Attempt Python::attempt(std::string subject, Confidence confidence) const {
     Attempt attempt{std::move(subject), confidence, wheel_folders};
     attempt.spare_folders.push_back(environment.prefix + "/lib");
@@ -71,9 +81,10 @@ void survey_python(Python& python) {
     survey_torch(python);
     survey_jax(python);
     survey_tensorflow(python);
+    note_packages(survey, python.packages);
     survey_cupy(python);
     survey_onnxruntime(python);
-    note_packages(survey, python.packages);
+    survey_ctranslate2(python);
     survey_extensions(python);
 }
 

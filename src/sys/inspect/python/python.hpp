@@ -11,6 +11,8 @@ struct Python {
 
     // NVIDIA's wheels' copy of a library, by its folder under nvidia/ and the start of its name.
     std::string wheel_library(std::string_view folder, std::string_view name, int cuda_major) const;
+    // Whether NVIDIA's wheels hold all that is missing, so that the program may load it by its path.
+    bool has_wheels_for(const LoadProblems& problems) const;
     Attempt attempt(std::string subject, Confidence confidence) const;
     // Whether this is the first framework found, which the plain facts such as `cudnn.version` are about.
     bool claim_framework(ProgramId name);
@@ -30,12 +32,17 @@ void survey_jax(Python& python);
 void survey_tensorflow(Python& python);
 void survey_cupy(Python& python);
 void survey_onnxruntime(Python& python);
+void survey_ctranslate2(Python& python);
 void survey_extensions(Python& python);
 // All of these, and the environment's own facts.
 void survey_python(Python& python);
 
 // The parts that the process's cuDNN opens for itself, and the versions of it, the runtime and NCCL.
 void note_cuda_libraries(Python& python, Process& process, bool first_framework);
+// What keeps a package's own copy of cuDNN's front library from running a convolution.
+LoadProblems cudnn_inference_problems(Process& process, int front);
+// By itself it stays on the CPU unless told otherwise, but faster-whisper takes any GPU that it sees.
+bool ctranslate2_takes_gpu(const Python& python);
 // From the text of torch/version.py.
 void note_torch_build(Survey& survey, std::string_view version_module, const std::string& source);
 // Whether the file is the one in which some release of PyTorch keeps its kernels.

@@ -28,6 +28,7 @@ void survey_cupy(Python& python) {
         const auto attempt = python.attempt("CuPy's use of the GPU", Confidence::likely);
         Process process = python.started;
         const auto problems = process.open(compiler, 0, Process::Scope::unchecked).problems;
+        python.survey.note("extension.package", package.name, {}, attempt.subject);
         note_load(process, attempt,
                   is_spare(python.survey.host, attempt, compiler) ? LoadProblems() : decisive(problems));
         python.survey.note("extension.package", package.name, {}, package.metadata);
@@ -41,16 +42,15 @@ void survey_onnxruntime(Python& python) {
     const auto provider = python.environment.module(python.survey.host, "onnxruntime") +
                           "/capi/libonnxruntime_providers_cuda.so";
     const auto binary = python.loaders.binaries.open(provider);
-    if (!binary) return;
+    // The CPU package, installed over it, leaves the file but never loads it.
+    if (!binary || python.survey.facts().with("library.overwritten", "onnxruntime") != nullptr) return;
     // It falls back to the CPU with a warning, and is commonly imported after torch for its libraries.
     Process process = python.with_torch.value_or(python.started);
     const auto opened = process.open(provider, 0, Process::Scope::unchecked);
     const auto problems = decisive(opened.problems);
     auto attempt = python.attempt("ONNX Runtime's use of the GPU", Confidence::likely);
-    const bool all_in_wheels = std::all_of(problems.begin(), problems.end(), [&](const LoadProblem& problem) {
-        return is_spare(python.survey.host, {.spare_folders = python.wheel_folders}, problem.name);
-    });
-    if (all_in_wheels) attempt.confidence = Confidence::possible;  // the program may call preload_dlls()
+    if (python.has_wheels_for(problems)) attempt.confidence = Confidence::possible;  // by preload_dlls()
+    python.survey.note("extension.package", "onnxruntime-gpu", {}, attempt.subject);
     note_load(process, attempt, problems);
 
     auto file = examine((*binary)->elf, provider, kQuickLook);
