@@ -55,7 +55,7 @@ def record_snapshots(cuwhy: Path, home: Path, folder: Path) -> None:
         },
     )
     write_files(site, {"torch/version.py": b"__version__ = '2.3.1+cu121'\ncuda = '12.1'\n"})
-    helper("test_check_environment").add_package(site, "torch", "2.3.1")
+    helper("tiny_environment").add_package(site, "torch", "2.3.1")
     helper("surface").write_binaries(home / "build")
     machine = {"LD_LIBRARY_PATH": f"{HOME}/driver", "MOOD": "well", "VIRTUAL_ENV": f"{HOME}/env"}
     files = ["--gpu", "T4", "--driver", "535", "build", "build/libcudart.so.12", "requirements.txt"]

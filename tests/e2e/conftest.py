@@ -7,6 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
+from tiny_environment import env, pristine  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 REPORT_SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.json").read_text()))

@@ -24,9 +24,15 @@ bool only_dispatches(const Frame& frame) {
 }
 
 // The owner of the deepest frame, or else of the binary that failed to load.
-ProgramId deepest_owner(const std::vector<Frame>& frames, const Facts& facts) {
-    const auto binary = owner_of(facts.value("symbol.user"));
-    if (is_kind(binary, ProgramKind::extension)) return binary;
+ProgramId deepest_owner(const Incident& incident, const Facts& facts) {
+    if (!incident.package_at_fault.empty()) return program_of_package(incident.package_at_fault);
+    for (const Fact* user : facts.all("symbol.user")) {
+        // A snapshot tells what would fail to load, and not what this job loaded.
+        if (user->origin == Origin::measured && incident.signature != nullptr) continue;
+        if (const auto binary = owner_of(user->value); is_kind(binary, ProgramKind::extension)) return binary;
+        break;
+    }
+    const auto& frames = incident.frames;
     const auto deepest = std::find_if_not(frames.rbegin(), frames.rend(), only_dispatches);
     return frames.empty() ? ProgramId{}
                           : owner_of((deepest == frames.rend() ? frames.back() : *deepest).file);
@@ -114,8 +120,7 @@ ProgramId Culprit::stock() const {
 Culprit culprit_of(const Incident& incident, const Facts& facts) {
     const auto& frames = incident.frames;
     const ProgramId printer = incident.signature != nullptr ? incident.signature->printed_by : ProgramId{};
-    const ProgramId blamed = program_of_package(incident.package_at_fault);
-    const ProgramId deepest = incident.package_at_fault.empty() ? deepest_owner(frames, facts) : blamed;
+    const ProgramId deepest = deepest_owner(incident, facts);
     // Innermost first. Frameworks share messages, so the frames know better which one printed it.
     std::vector<ProgramId> involved{deepest};
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)

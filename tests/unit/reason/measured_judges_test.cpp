@@ -177,6 +177,8 @@ const JudgeTable kPackages(
         {kOverwritten + "nvidia-cudnn-cu11", "wheel-overwrote: library-conflict likely"},
         {kOverwritten + "nvidia-cudnn-cu12", ""},
         {"library.overwritten[/a.so]=onnxruntime", "cpu-package-overwrote: cpu-only-build likely"},
+        {"package.conflict[onnxruntime]=onnxruntime and onnxruntime-gpu",
+         "rival-packages: library-conflict possible"},
         {"package.conflict[cupy]=cupy-cuda11x and cupy-cuda12x", "rival-packages: library-conflict likely"},
     });
 TEST(Judges, Packages) {

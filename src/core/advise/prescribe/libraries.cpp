@@ -173,6 +173,7 @@ Fixes library_packages(const Setup& setup) {
             fixes.push_back(reinstall_only(setup, rivals, keeper));
     }
     for (const Fact* conflict : setup.facts.all("package.conflict")) {
+        if (conflict != setup.facts.best("package.conflict", conflict->subject)) continue;
         std::vector<std::string> rivals;
         for (const auto word : words(conflict->value, ", ")) {
             if (setup.facts.has(FactName::of("package.", std::string(word))) && fit_for_command(word))

@@ -41,6 +41,8 @@ bool is_in_a_wheel(const Location& location) {
 // Another copy of the loaded object that has what is lacking; empty if there is none. A wheel's own comes
 // first, and no copy from outside stands in for one: the package was made with the wheel's.
 std::string copy_that_serves(const Process& process, int index, const LoadProblem& problem) {
+    // A stranger that the user let in finds its own fellows, and is itself the wrong copy.
+    if (is_in_a_wheel(process[index].location) && set_by_user(process[problem.user].location)) return {};
     std::string outside;
     for (const int asker : {problem.user, std::max(0, process[index].asked_by)}) {
         for (const auto& copy : process.copies(loaded_name(process[index]), asker)) {

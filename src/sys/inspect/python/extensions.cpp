@@ -42,6 +42,14 @@ std::string copy_at_hand(const Python& python, const Package& package, const std
     return {};
 }
 
+void open_copies_at_hand(const Python& python, Process& process, const std::string& path,
+                         const Package& package) {
+    for (const auto& problem : Process(process).open(path, 0, Process::Scope::unchecked).problems) {
+        if (const auto copy = copy_at_hand(python, package, problem.name); !copy.empty())
+            process.open(copy, 0, Process::Scope::unchecked);
+    }
+}
+
 struct FailedLoad {
     Process process;
     LoadProblems problems;
@@ -73,7 +81,14 @@ void survey_package(Python& python, const Package& package) {
         auto file = examine(elf, path, kQuickLook);
         if (for_torch && python.with_torch) {
             Process process = *python.with_torch;
-            auto problems = extension_problems(python, process, path, package);
+            LoadProblems problems;
+            if (loadable.contains(variant_family(path))) {
+                // One that loads is enough, so the symbols of the rest need not be bound.
+                open_copies_at_hand(python, process, path, package);
+                process.open(path, 0, Process::Scope::unchecked);
+            } else {
+                problems = extension_problems(python, process, path, package);
+            }
             if (const int index = process.find(path); index >= 0)
                 file.summary.needed = needed_tree(process, index, problems);
             if (problems.empty()) loadable.insert(variant_family(path));
@@ -108,10 +123,7 @@ bool links_torch(const formats::Elf& elf) {
 
 LoadProblems extension_problems(const Python& python, Process& process, const std::string& path,
                                 const Package& package) {
-    for (const auto& problem : Process(process).open(path, 0, Process::Scope::unchecked).problems) {
-        if (const auto copy = copy_at_hand(python, package, problem.name); !copy.empty())
-            process.open(copy, 0, Process::Scope::unchecked);
-    }
+    open_copies_at_hand(python, process, path, package);
     auto problems = decisive(process.open(path).problems);
     // What else is missing, such as FFmpeg, marks an optional part.
     std::erase_if(problems, [](const LoadProblem& problem) {

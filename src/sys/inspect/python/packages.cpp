@@ -97,8 +97,8 @@ std::string package_name(std::string_view name) {
 }
 
 bool is_library_name(std::string_view path) {
-    const auto at = path.rfind(".so");
-    return at != path.npos && path.find_first_not_of(".0123456789", at + 3) == path.npos;
+    while (!path.empty() && (is_digit(path.back()) || path.back() == '.')) path.remove_suffix(1);
+    return path.ends_with(".so");
 }
 
 Packages installed_packages(Survey& survey, const Environment& environment) {
