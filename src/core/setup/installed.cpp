@@ -22,6 +22,8 @@ void add_modules_of(std::string_view file, std::set<std::string>& modules) {
         modules.insert(lower(module));
         return;
     }
+    // Above Python's own folder stands the environment's name, which is often that of a package.
+    if (contains(file, "/lib/python")) return;
     for (const auto folder : words(file, "/\\")) modules.insert(usual_module(folder));
 }
 
