@@ -237,6 +237,122 @@ def test_pins_that_are_not_the_projects_own_raise_no_alarm(cuwhy, tmp_path, file
     assert (faults(report), len(report["warnings"])) == ([], 1)
 
 
+OLD_IMAGE = "FROM pytorch/pytorch:2.1.0-cuda12.1-cudnn8-runtime AS old\n"
+NEW_IMAGE = "FROM pytorch/pytorch:2.8.0-cuda12.8-cudnn9-runtime\n"
+PROJECT = '[project]\ndependencies = ["{}"]\n'
+
+
+def pip(*lines):
+    return {"requirements.txt": "\n".join(lines)}
+
+
+# What the installer ends up with: the release and its CUDA, or None where no release is held.
+INSTALLED = {
+    "loose-beside-a-variant": (pip("torch>=2.0") | {"requirements-mac.txt": "torch==2.2.2"}, None),
+    "loose-beside-its-lock": (pip("torch") | {"requirements-lock.txt": "torch==2.2.2"}, ("2.2.2", "12.1")),
+    "loose-beside-a-group": (
+        {"pyproject.toml": PROJECT.format("torch>=2.0") + '[dependency-groups]\nmin = ["torch==2.0.0"]'},
+        None,
+    ),
+    "loose-in-a-script": ({"setup.py": 'a = ["torch"]\nif mac:\n    a.append("torch<2.3")'}, None),
+    "index-lacks-it": (pip(f"--extra-index-url {INDEX}/cu118", "torch==2.8.0"), ("2.8.0", "12.8")),
+    "only-index": (pip(f"--index-url {INDEX}/cu118", "torch>=2.1,<2.9"), ("2.7.1", "11.8")),
+    "only-index-for-cpus": (pip(f"-i {INDEX}/cpu", "torch==2.8.0"), ("2.8.0", "none")),
+    "frozen": (pip("torch==2.7.0", "nvidia-cuda-runtime-cu12==12.8.57"), ("2.7.0", "12.8")),
+    "mirror": (pip("-f https://x.example/pytorch-wheels/cu128", "torch==2.7.0"), ("2.7.0", "12.8")),
+    "escaped": (pip(f"{INDEX}/torch-2.7.0%2bcu128-cp311-cp311-linux_x86_64.whl"), ("2.7.0", "12.8")),
+    "cpuonly": ({"environment.yml": "dependencies: [pytorch=2.1.0, cpuonly]"}, ("2.1.0", "none")),
+    "old-python": ({"environment.yml": CONDA.format("numpy", "torch<2.5")}, ("1.13.1", "11.7")),
+    "conda-then-pip": (
+        {"environment.yml": "dependencies: [pytorch=1.13.1, pip: [torch==2.8.0]]"},
+        ("2.8.0", "12.8"),
+    ),
+    "override": (
+        {
+            "pyproject.toml": PROJECT.format("torch==2.1.0")
+            + '[tool.uv]\noverride-dependencies = ["torch==2.8.0"]'
+        },
+        ("2.8.0", "12.8"),
+    ),
+    "uv-index": (
+        {
+            "pyproject.toml": PROJECT.format("torch==2.7.0")
+            + f'[tool.uv]\nextra-index-url = ["{INDEX}/cu128"]'
+        },
+        ("2.7.0", "12.8"),
+    ),
+    "backend": (
+        {"Dockerfile": "FROM a\nRUN uv pip install torch==2.7.0 --torch-backend=cu128"},
+        ("2.7.0", "12.8"),
+    ),
+    "variable": (
+        {"Dockerfile": f"FROM a\nENV PIP_EXTRA_INDEX_URL={INDEX}/cu128\nRUN pip install torch==2.7.0"},
+        ("2.7.0", "12.8"),
+    ),
+    "unknown-index": ({"Dockerfile": "FROM a\nARG I\nRUN pip install torch==2.7.0 -i $I"}, None),
+    "loose-on-an-old-python": ({"environment.yml": "dependencies: [python=3.10, pytorch>=2]"}, None),
+    "upgraded": ({"Dockerfile": OLD_IMAGE + "RUN pip install -U torch"}, None),
+    "ruled-out": ({"Dockerfile": OLD_IMAGE + "RUN pip install 'torch>=2.7'"}, None),
+    "removed": ({"Dockerfile": OLD_IMAGE + "RUN pip uninstall -y torch && pip install torch"}, None),
+    "left-behind": ({"Dockerfile": OLD_IMAGE + "FROM a\nCOPY --from=old /m.onnx /"}, None),
+    "copied": (
+        {"Dockerfile": OLD_IMAGE + "FROM a\nCOPY --from=old /opt/conda /opt/conda"},
+        ("2.1.0", "12.1"),
+    ),
+    "here-document": (
+        {"Dockerfile": OLD_IMAGE + "RUN <<E\npip install torch==2.8.0\nE\n"},
+        ("2.8.0", "12.8"),
+    ),
+    "replaced-by-vllm": ({"Dockerfile": NEW_IMAGE + "RUN pip install vllm==0.6.0"}, ("2.4.0", "12.1")),
+    "replaced-by-a-file": (
+        {"Dockerfile": NEW_IMAGE + "RUN pip install -r pins.txt", "pins.txt": "torch==2.1.0"},
+        ("2.1.0", "12.1"),
+    ),
+    "after-a-file": (
+        {
+            "Dockerfile": "FROM a\nRUN pip install -r a.txt\nRUN pip install torch==2.8.0",
+            "a.txt": "torch==2.1.0",
+        },
+        ("2.8.0", "12.8"),
+    ),
+    "remark": ({"Dockerfile": NEW_IMAGE + "RUN pip install numpy # was torch==1.13.1"}, ("2.8.0", "12.8")),
+    "branches": (
+        {
+            "Dockerfile": f"FROM a\nRUN if gpu; then pip install torch==2.8.0 -i {INDEX}/cu128;"
+            f" else pip install torch==2.8.0 -i {INDEX}/cpu; fi"
+        },
+        ("2.8.0", "12.8"),
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "expected"), INSTALLED.values(), ids=INSTALLED)
+def test_what_is_judged_is_what_would_be_installed(cuwhy, tmp_path, files, expected):
+    report = check(cuwhy, tmp_path, files, "--gpu", "RTX 5090", "--driver", "570")
+    release = fact(report, "torch.version")
+    assert (release and (release.partition("+")[0], fact(report, "torch.cuda"))) == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"environment.yml": "dependencies:\n- pytorch=2.1.0 [channel=https://u:secret@x.example]"},
+        {"environment.yml": "dependencies:\n- https://u:secret@x.example/a::pytorch=2.1.0"},
+        pip("torch==2.1.0", "torchvision===https://u:secret@x.example"),
+    ],
+)
+def test_a_password_beside_a_pin_is_not_quoted(cuwhy, tmp_path, files):
+    report = check(cuwhy, tmp_path, files, "--gpu", "RTX 5090")
+    assert faults(report) == ["gpu-too-new"]
+    assert "secret" not in str(report)
+
+
+def test_a_key_of_endless_parts_is_refused(cuwhy, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("a." * 200_000 + "a = 1")
+    done = cuwhy.run("check", "pyproject.toml", cwd=tmp_path)
+    assert (done.returncode, "5,000 dots" in done.err) == (2, True)
+
+
 def test_a_second_project_is_not_passed_over_in_silence(cuwhy, tmp_path):
     for name, release in ("req-a.txt", "2.8.0"), ("req-b.txt", "2.1.0"):
         (tmp_path / name).write_text(f"torch=={release}\n")
@@ -266,6 +382,7 @@ def test_ok_says_which_pin_was_judged(cuwhy, tmp_path):
     [
         ("requirements.txt", "numpy\ntorch>=1.0\n", "A100", "nothing in it is judged"),
         ("requirements.txt", "torch==99.0.0\n", "A100", "torch 99.0.0 is newer than cuwhy's tables"),
+        ("requirements.txt", "tensorflow==1.14.0\n", "A100", "is named tensorflow-gpu"),
         ("requirements.txt", "vllm==99.0\n", "A100", "vllm 99.0.0 is newer than cuwhy's tables"),
         ("requirements.txt", "torch==2.7.1+cu128\n", "sm_130", "13.0 is newer than cuwhy's tables"),
         (

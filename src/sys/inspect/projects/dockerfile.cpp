@@ -10,18 +10,28 @@ namespace {
 
 using Variables = std::map<std::string, std::string, std::less<>>;
 
-// With continued lines joined, and comments left out.
+// With continued lines and here-documents joined, and comments left out.
 std::vector<Mention> instructions_of(std::string_view text) {
+    static const Pattern here_document(R"((?:^|[^<])<<-?['"]?([A-Za-z_]\w*))");
+    static const Pattern remark(R"(\s#\s.*)");
     std::vector<Mention> instructions;
     std::uint64_t number = 0;
     bool continues = false;
+    std::string terminator;
     for (const auto raw : split(text, '\n')) {
         auto line = trim(raw);
         ++number;
         if (line.empty() || line.starts_with('#')) continue;
-        if (!continues) instructions.push_back({"", number});
+        if (!continues && terminator.empty()) instructions.push_back({"", number});
         continues = line.ends_with('\\');
-        instructions.back().text.append(line.substr(0, line.size() - (continues ? 1 : 0))).append(" ");
+        if (continues) line.remove_suffix(1);
+        instructions.back().text +=
+            remark.replace_all(line, "") + (continues || terminator.empty() ? " " : "; ");
+        if (line == terminator) {
+            terminator.clear();
+        } else if (const auto opened = here_document.search(line); opened && terminator.empty()) {
+            terminator = (*opened)[1];
+        }
     }
     return instructions;
 }
@@ -52,7 +62,7 @@ std::vector<std::string> arguments_of(std::string_view command) {
 
 Declared installed_by(std::string_view arguments, bool conda, std::uint64_t line) {
     static const Pattern takes_a_value(
-        R"(^(?:-[rcifn]|--(?:requirement|constraint|(?:extra-)?index-url|find-links|channel|name|file))$)");
+        R"(^(?:-[rcifn]|--(?:requirement|constraint|(?:extra-)?index-url|find-links|torch-backend|channel|name|file))$)");
     Declared step;
     std::string option;
     for (const auto& argument : arguments_of(arguments)) {
@@ -71,23 +81,56 @@ Declared installed_by(std::string_view arguments, bool conda, std::uint64_t line
     return step;
 }
 
-// An installer replaces what is there only when it is asked for some version.
-void add_run(Declared& stage, std::string_view script, std::uint64_t line) {
+void add_all(Declared& stage, const Declared& step) {
+    std::ranges::copy(step.packages, std::back_inserter(stage.packages));
+    std::ranges::copy(step.includes, std::back_inserter(stage.includes));
+    std::ranges::copy(step.unread, std::back_inserter(stage.unread));
+    if (!step.includes.empty()) std::ranges::copy(step.indexes, std::back_inserter(stage.indexes));
+}
+
+std::string options_in(const Variables& variables) {
+    static const Pattern index(R"(^(?:PIP|UV)_(?:EXTRA_)?INDEX(?:_URL)?$)");
+    std::string options;
+    for (const auto& [name, value] : variables) {
+        if (index.found_in(name)) options += " --extra-index-url " + value;
+        if (name == "UV_TORCH_BACKEND") options += " --torch-backend " + value;
+    }
+    return options;
+}
+
+// An installer keeps what is there, unless it is told to replace it or asked for another version.
+void add_run(Declared& stage, std::string_view script, const Variables& variables, std::uint64_t line) {
     static const Pattern install(
-        R"x(\b(?:pip[\d.]*|(conda|mamba|micromamba))(?:\s+-\S+)*\s+(?:install|create)\s((?:"[^"]*"|'[^']*'|[^;&|"'])*))x");
+        R"x(\b(?:pip[\d.]*|(conda|mamba|micromamba))(?:\s+-\S+)*\s+(install|create|uninstall|remove)\s((?:"[^"]*"|'[^']*'|[^;&|"'])*))x");
+    static const Pattern replacing(R"(\s(?:-U|--upgrade|--(?:force-)?reinstall)\s)");
+    static const Pattern branching(R"(;\s*(?:then|esac)\b)");
+    const bool branches = branching.found_in(script);
+    int number = 0;
     for (const auto& command : install.search_all(script)) {
-        const auto step = installed_by(command[2], !command[1].empty(), line);
-        for (const auto& asked : step.packages) {
-            if (!asked.versions.starts_with("==") && asked.index.empty()) continue;
+        const bool conda = !command[1].empty();
+        const bool removes = command[2] == "uninstall" || command[2] == "remove";
+        auto step = installed_by(std::string(command[3]) + (conda ? "" : options_in(variables)), conda, line);
+        const auto branch = std::to_string(line) + "." + std::to_string(++number);
+        for (auto& asked : step.packages) {
+            if (!decides_a_framework(asked.name)) continue;
+            if (branches && is_a_framework(asked.name)) asked.group = branch;
+            if (!removes && !replacing.found_in(std::string(command[0]) + " ") &&
+                (branches || !asked.versions.starts_with("==")))
+                continue;
             std::erase_if(stage.packages, [&](const Requirement& there) {
                 return there.name == asked.name || (asked.name == "pytorch" && there.name == "torch");
             });
         }
-        std::ranges::copy(step.packages, std::back_inserter(stage.packages));
-        std::ranges::copy(step.includes, std::back_inserter(stage.includes));
-        std::ranges::copy(step.unread, std::back_inserter(stage.unread));
-        if (!step.includes.empty()) std::ranges::copy(step.indexes, std::back_inserter(stage.indexes));
+        if (!removes) add_all(stage, step);
     }
+}
+
+// The stage from which a COPY takes installed packages or wheels, if it does.
+std::string packages_copied_from(std::string_view instruction) {
+    static const Pattern copy(
+        R"(--from=(\S+)(?:\s.*(?:conda|env|-packages|/usr/local|\.local|wheel|whl)|\s+/(?:usr|opt|app|install)?/?\s))");
+    const auto match = copy.search(instruction);
+    return match ? lower((*match)[1]) : "";
 }
 
 void set_variables(Variables& variables, const std::vector<std::string>& settings) {
@@ -113,6 +156,7 @@ void add_image(Declared& declared, std::string_view image, Requirement where) {
     }
     const auto name = base_name((*match)[1]);
     where.build = (*match)[3];
+    where.preinstalled = true;
     if (name == "tensorflow" && !contains(where.build, "gpu")) return;
     declared.add_named(name == "pytorch" ? "torch" : name.substr(0, name.find('-')), (*match)[2],
                        std::move(where));
@@ -133,17 +177,17 @@ Result<Declared> read_dockerfile(std::string_view text) {
         const auto verb = lower(arguments[0]);
         arguments.erase(arguments.begin());
         if (verb == "arg" || verb == "env") set_variables(variables, arguments);
-        if (verb == "run") add_run(*stage, instruction, line);
+        if (verb == "run") add_run(*stage, instruction, variables, line);
+        if (const auto from = stages.find(packages_copied_from(instruction));
+            verb == "copy" && from != stages.end() && !from->first.empty() &&
+            std::ranges::none_of(stage->packages, is_a_framework, &Requirement::name) &&
+            stage->includes.empty())
+            add_all(*stage, Declared(from->second));
         if (verb != "from") continue;
-        // Packages are mostly built in one stage and copied to the next, so a stage that brings none keeps
-        // them.
         Declared base;
         add_image(base, arguments[0], {.line = line});
-        if (const auto earlier = stages.find(lower(arguments[0])); earlier != stages.end()) {
+        if (const auto earlier = stages.find(lower(arguments[0])); earlier != stages.end())
             base = earlier->second;
-        } else if (base.packages.empty() && base.unread.empty()) {
-            base = *stage;
-        }
         stage = &stages[arguments.size() > 2 ? lower(arguments[2]) : ""];
         *stage = std::move(base);
     }

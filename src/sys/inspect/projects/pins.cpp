@@ -7,8 +7,8 @@
 
 #include "compat/builds.hpp"
 #include "compat/pep440.hpp"
+#include "inspect/projects/flavour.hpp"
 #include "knowledge/programs.hpp"
-#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -16,53 +16,6 @@ namespace {
 
 using compat::PackageVersion;
 using Releases = std::vector<std::string_view>;
-
-// Addresses may hold passwords, so a pin is quoted from its parts and not from its line.
-struct Pin : Requirement {
-    std::string quoted = name + versions + (build.empty() ? "" : " (" + build + ")");
-    bool implied = false;
-
-    Fact fact(FactName of, std::string value, bool assumed = false) const {
-        return {.name = std::move(of),
-                .value = std::move(value),
-                .origin = Origin::measured,
-                .place = {.source = file, .line = line},
-                .text = quoted,
-                .assumed = assumed || implied};
-    }
-};
-
-// A package that is named several times has to meet them all.
-std::optional<Pin> pin_of(const Pins& pins, std::string_view names) {
-    const auto spellings = words(names);
-    std::optional<Requirement> all;
-    std::string indexes;
-    for (const auto& one : pins.packages) {
-        if (std::ranges::count(spellings, one.name) == 0) continue;
-        indexes += one.index + " ";
-        if (one.versions.empty() || (all && contains(all->versions + ",", one.versions + ","))) continue;
-        const auto versions = all ? all->versions + "," + one.versions : one.versions;
-        if (!all || one.versions.starts_with("==")) all = one;  // the line that decides
-        all->versions = versions;
-    }
-    if (!all) return std::nullopt;
-    all->index = indexes;
-    return Pin{*all};
-}
-
-std::string exact_version(const Pin& pin) {
-    for (const auto clause : words(pin.versions, ",")) {
-        if (!clause.starts_with("==")) continue;
-        const auto version =
-            std::string(clause.substr(std::min(clause.size(), clause.find_first_not_of('='))));
-        const auto parsed = PackageVersion::parse(version);
-        if (parsed)
-            return parsed->release.size() == 2 && is_digit(version.back()) && !contains(version, "+")
-                       ? version + ".0"
-                       : version;
-    }
-    return {};
-}
 
 // An installer takes the newest release that is allowed. A pin that allows the newest of all holds nothing
 // back.
@@ -86,13 +39,31 @@ std::string release_of(const Pin& pin, const Releases& releases, Survey& survey)
 }
 
 template <typename Row>
-bool add_release(Facts& facts, const std::optional<Pin>& pin, const FactName& name,
-                 std::span<const Row> table, Survey& survey) {
+std::string release_in(std::span<const Row> table, const std::optional<Pin>& pin, Survey& survey) {
     Releases releases;
     for (const auto& row : table) releases.push_back(row.version.text());
-    const auto release = pin ? release_of(*pin, releases, survey) : "";
-    if (pin && !release.empty()) facts.add(pin->fact(name, release, exact_version(*pin).empty()));
-    return !release.empty();
+    return pin ? release_of(*pin, releases, survey) : "";
+}
+
+std::string torch_release(std::optional<Pin> torch, const Pins& pins, Survey& survey) {
+    auto release = release_in(knowledge::torch_builds_table(), torch, survey);
+    const auto newest = torch && !release.empty() ? newest_on_offer(*torch, pins) : "";
+    if (!torch || newest.empty()) return release;
+    torch->versions += ",<=" + newest;
+    return release_in(knowledge::torch_builds_table(), torch, survey);
+}
+
+// The old releases for GPUs had a name of their own.
+std::string tensorflow_release(const Pins& pins, const std::optional<Pin>& pin, Survey& survey) {
+    auto release = release_in(knowledge::tensorflow_builds_table(), pin, survey);
+    const auto number = Version::parse(release);
+    const auto* build = number ? compat::tensorflow_build(*number) : nullptr;
+    if (!pin || build == nullptr || build->gpu_package.text() != "tensorflow-gpu" ||
+        contains(pin->build, "gpu") || pin_of(pins, "tensorflow-gpu"))
+        return release;
+    survey.warn(fmt::format("{}: tensorflow {} is not judged: its build for GPUs is named tensorflow-gpu",
+                            pin->file, release));
+    return {};
 }
 
 // vLLM, xformers and torchvision each ask for one PyTorch, so pinning one of them pins that too.
@@ -130,6 +101,7 @@ std::optional<Pin> torch_of(const Pins& pins, Facts& facts, Survey& survey) {
         const auto package = pin_of(pins, name);
         if (package) facts.add(package->fact(FactName::of("pin.", name), package->versions));
         auto implied = package ? torch_pinned_by(*package, facts, survey) : std::nullopt;
+        if (implied && torch && torch->preinstalled && in_conflict(*torch, *implied)) torch.reset();
         if (!implied || (torch && !exact_version(*torch).empty())) continue;
         if (torch) implied->versions += "," + torch->versions;
         if (torch) implied->index += torch->index;
@@ -142,63 +114,28 @@ std::optional<Pin> torch_of(const Pins& pins, Facts& facts, Survey& survey) {
     return torch;
 }
 
-// "12.8", "none" for the CPU, "other" for another maker's GPU; empty if the text does not say.
-std::string flavour_in(std::string_view text) {
-    static const Pattern other(R"(rocm|xpu)");
-    static const Pattern tag(R"((?:^|[^a-zA-Z])(cu(?:da)?(?:\d{1,2}\.\d|\d{2,3}))(?:\D|$))");
-    std::set<std::string> tags;
-    for (const auto& match : tag.search_all(text))
-        tags.insert(compat::cuda_of_tag(match[1]).value_or(Version()).str());
-    if (!tags.empty()) return tags.size() == 1 ? *tags.begin() : "";
-    return other.found_in(text) ? "other" : contains(text, "cpu") ? "none" : "";
-}
-
-// Which of a release's builds: by the pin's own tag or index, or else by conda's CUDA package or the one
-// index for all.
-std::optional<Fact> flavour_of(const Pin& torch, const Pins& pins) {
-    const auto flavour_of_index = [](std::string_view addresses) {
-        static const Pattern folder(R"(/whl/(?:nightly/|test/)?\w[\w.]*)");
-        std::string folders;
-        for (const auto& match : folder.search_all(addresses)) folders.append(match[0]).append(" ");
-        return flavour_in(folders);
-    };
-    if (const auto own = flavour_in(torch.versions + " " + torch.build); !own.empty())
-        return torch.fact("torch.cuda", own);
-    if (const auto own = flavour_of_index(torch.index); !own.empty())
-        return torch.fact("torch.cuda", own, true);
-    if (const auto toolkit =
-            torch.conda ? pin_of(pins, "pytorch-cuda cudatoolkit cuda-version") : std::nullopt) {
-        const auto cuda =
-            toolkit->versions.starts_with("==") ? Version::parse(toolkit->versions.substr(2)) : std::nullopt;
-        if (cuda && cuda->size() >= 2) return toolkit->fact("torch.cuda", cuda->first(2).str());
-    }
-    std::optional<Fact> found;
-    for (const auto& index : pins.indexes) {
-        const auto flavour = flavour_of_index(index.index);
-        if (flavour.empty() || flavour == "none") continue;
-        if (found && found->value != flavour) return std::nullopt;
-        found = Pin{index, "a package index for CUDA " + flavour}.fact("torch.cuda", flavour, true);
-    }
-    return found;
-}
-
 }  // namespace
 
-Facts facts_of(const Pins& pins, Survey& warnings) {
+std::optional<Facts> facts_of(const Pins& pins, Survey& warnings) {
     Facts facts;
     const auto torch = torch_of(pins, facts, warnings);
-    const auto flavour = torch ? flavour_of(*torch, pins) : std::nullopt;
-    if (flavour && flavour->value == "other") return {};
+    const auto release = torch_release(torch, pins, warnings);
+    const auto flavour = torch ? flavour_of(*torch, release, pins) : std::nullopt;
+    if (flavour && flavour->value == "other") return std::nullopt;
+    if (flavour && !release.empty()) facts.add(*flavour);
+
+    bool holds_one = false;
+    const auto add = [&](const std::optional<Pin>& pin, const FactName& name, const std::string& taken) {
+        if (pin && !pin->implied) facts.add(pin->fact(FactName::of("pin.", pin->name), pin->versions));
+        if (!pin || taken.empty()) return;
+        facts.add(pin->fact(name, taken, exact_version(*pin).empty()));
+        holds_one = true;
+    };
     const auto tensorflow = pin_of(pins, "tensorflow-gpu tensorflow");
     const auto jax = pin_of(pins, "jaxlib") ? pin_of(pins, "jaxlib") : pin_of(pins, "jax");
-    for (const auto& pin : {torch, tensorflow, jax}) {
-        if (pin && !pin->implied) facts.add(pin->fact(FactName::of("pin.", pin->name), pin->versions));
-    }
-    bool holds_one = add_release(facts, torch, "torch.version", knowledge::torch_builds_table(), warnings);
-    if (holds_one && flavour) facts.add(*flavour);
-    holds_one |=
-        add_release(facts, tensorflow, "tensorflow.version", knowledge::tensorflow_builds_table(), warnings);
-    holds_one |= add_release(facts, jax, "jax.version", knowledge::jax_builds_table(), warnings);
+    add(torch, "torch.version", release);
+    add(tensorflow, "tensorflow.version", tensorflow_release(pins, tensorflow, warnings));
+    add(jax, "jax.version", release_in(knowledge::jax_builds_table(), jax, warnings));
     return holds_one ? facts : Facts();
 }
 

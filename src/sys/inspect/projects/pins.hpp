@@ -1,17 +1,11 @@
 #pragma once
 
-#include "inspect/projects/requirements.hpp"
-#include "inspect/survey.hpp"
+#include "inspect/projects/pin.hpp"
 
 namespace cuwhy::inspect {
 
-// Requirements that are installed together.
-struct Pins {
-    std::vector<Requirement> packages;
-    std::vector<Requirement> indexes;  // for all of them
-};
-
-// The releases and builds that an installer would take; none if the pins hold no framework back.
-Facts facts_of(const Pins& pins, Survey& warnings);
+// The releases and builds that an installer would take. Empty if the pins hold no framework back, and
+// absent if they are for another maker's GPU.
+std::optional<Facts> facts_of(const Pins& pins, Survey& warnings);
 
 }  // namespace cuwhy::inspect

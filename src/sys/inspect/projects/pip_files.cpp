@@ -41,6 +41,7 @@ Result<Declared> read_setup_py(std::string_view text) {
     static const Pattern literal(
         R"x("([A-Za-z][\w.\[\],-]*\s*[<>=!~]=?\s*\d[^"]*)"|'([A-Za-z][\w.\[\],-]*\s*[<>=!~]=?\s*\d[^']*)')x");
     static const Pattern python(R"(python_requires\s*=\s*['"]([^'"]+))");
+    static const Pattern bare(R"(['"](torch|tensorflow|jax)['"]\s*[,\]])");
     static const Pattern is_prose(R"(^[^;]*\d\s+[A-Za-z])");
     Declared declared;
     std::uint64_t number = 0;
@@ -49,6 +50,8 @@ Result<Declared> read_setup_py(std::string_view text) {
         ++number;
         if (const auto match = python.search(line))
             declared.add_named("python", (*match)[1], {.line = number});
+        if (const auto match = bare.search(line); match && !contains(line, "keywords"))
+            declared.add_pip((*match)[1], {.line = number});
         for (const auto& match : literal.search_all(line)) {
             const auto quoted = std::string(match[1]).append(match[2]);
             if (!is_prose.found_in(quoted)) declared.add_pip(quoted, {.line = number});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "compat/markers.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr std::size_t kLargestFile = std::size_t{16} << 20;
 constexpr std::size_t kMostIncludes = 100;
+constexpr std::size_t kMostPins = 1000;
 constexpr std::size_t kMostGroups = 64;
 constexpr int kNewestPython = 15;
 
@@ -26,7 +28,8 @@ void warn_at(Survey& survey, const std::string& path, const Mention& problem) {
 }
 
 bool is_of_interest(const Requirement& one) {
-    static const auto beside = words("python pytorch-cuda cudatoolkit cuda-version cpuonly");
+    static const auto beside =
+        words("python pytorch-cuda cudatoolkit cuda-version cpuonly nvidia-cuda-runtime-cu12");
     return decides_a_framework(one.name) || std::ranges::count(beside, one.name) > 0;
 }
 
@@ -52,13 +55,17 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
     auto declared = read(formats::as_utf8(*bytes));
     if (!declared) return Error{path + ": " + declared.error().message};
     for (const auto& problem : declared->unread) warn_at(survey, path, problem);
-    for (auto& one : declared->packages) {
-        one.file = path;
-        if (is_of_interest(one)) pins.packages.push_back(std::move(one));
-    }
+    auto next = declared->packages.begin();
+    const auto add_packages_above = [&](std::uint64_t line) {
+        for (; next != declared->packages.end() && next->line < line; ++next) {
+            next->file = path;
+            if (is_of_interest(*next)) pins.packages.push_back(std::move(*next));
+        }
+    };
     for (const auto& [address, line] : declared->indexes)
         pins.indexes.push_back({.index = address, .line = line, .file = path});
     for (const auto& [name, line] : declared->includes) {
+        add_packages_above(line);
         if (contains(name, "://")) {
             warn_at(survey, path, {"a file that is included from the network is not read", line});
             continue;
@@ -71,6 +78,7 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
             survey.warn(done.error().message);
         }
     }
+    add_packages_above(std::numeric_limits<std::uint64_t>::max());
     return Done{};
 }
 
@@ -96,10 +104,12 @@ std::vector<Version> pythons_for(const Pins& pins) {
 
 // What is installed with that group, on the newest Python for which that is a framework at all.
 Pins selected(const Pins& all, const std::string& group, const std::string& cpu) {
+    Pins pins;
     for (const auto& python : pythons_for(all)) {
         auto values = compat::linux_marker_values(python, cpu);
         values["extra"] = group;
-        Pins pins = all;
+        pins = all;
+        pins.python = python;
         std::erase_if(pins.packages, [&](const Requirement& one) {
             return (!one.group.empty() && one.group != group) ||
                    compat::marker_holds(one.marker, values) != true;
@@ -107,9 +117,9 @@ Pins selected(const Pins& all, const std::string& group, const std::string& cpu)
         if (std::ranges::any_of(pins.packages, [](const Requirement& one) {
                 return decides_a_framework(one.name) && !one.versions.empty();
             }))
-            return pins;
+            break;
     }
-    return {};
+    return pins;
 }
 
 // A PyTorch project's extra that exports to TensorFlow is no way to run it.
@@ -136,6 +146,7 @@ Result<Pinning> survey_project(Survey& survey, const std::string& path) {
     std::set<std::string> seen;
     Pins pins;
     if (const auto read = gather(survey, path, reader_for(path), seen, pins); !read) return read.error();
+    if (pins.packages.size() > kMostPins) return Error{path + ": it names frameworks more than 1,000 times"};
     drop_second_frameworks(pins);
     std::set<std::string> groups{""};
     const auto any_values = compat::linux_marker_values({3, kNewestPython}, survey.host.cpu());
@@ -149,8 +160,16 @@ Result<Pinning> survey_project(Survey& survey, const std::string& path) {
 
     const auto before = survey.snapshot.choices.size();
     for (const auto& group : groups) {
-        if (auto facts = facts_of(selected(pins, group, survey.host.cpu()), survey); !facts.empty())
-            survey.snapshot.choices.push_back(std::move(facts));
+        const auto together = selected(pins, group, survey.host.cpu());
+        auto facts = facts_of(together, survey);
+        if (!facts) continue;
+        if (!facts->empty()) {
+            survey.snapshot.choices.push_back(std::move(*facts));
+        } else if (std::ranges::any_of(together.packages, is_a_framework, &Requirement::name)) {
+            // One way to install it takes the newest release, so the others hold nothing back.
+            survey.snapshot.choices.resize(before);
+            break;
+        }
     }
     if (survey.snapshot.choices.size() > before) return Pinning::held;
     return std::ranges::any_of(pins.packages, decides_a_framework, &Requirement::name)

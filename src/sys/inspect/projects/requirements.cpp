@@ -41,7 +41,7 @@ std::string in_pep440(std::string_view versions, bool conda) {
 void add(Declared& declared, std::string_view name, std::string versions, Requirement found) {
     found.name = package_name(name);
     found.versions = std::move(versions);
-    if (compat::is_specifier(found.versions)) {
+    if (compat::is_specifier(found.versions) && !contains(found.versions, "/")) {
         declared.packages.push_back(std::move(found));
     } else if (decides_a_framework(found.name)) {
         declared.unread.push_back({"the versions of " + found.name + " are not understood", found.line});
@@ -52,7 +52,8 @@ void add(Declared& declared, std::string_view name, std::string versions, Requir
 
 void Declared::add_pip(std::string_view text, Requirement where) {
     static const Pattern include(R"(^(?:-r|--requirement|-c|--constraint)[ =]*(\S+))");
-    static const Pattern index(R"(^(?:-i|--index-url|--extra-index-url|-f|--find-links)[ =]*(\S+))");
+    static const Pattern index(
+        R"(^(?:-i|--index-url|--extra-index-url|-f|--find-links|--torch-backend)[ =]*\S+)");
     static const Pattern wheel(R"((?:^|[/ @])([A-Za-z][\w.]*)-(\d[^-/]*)-([^/]*)\.whl)");
     static const Pattern named(R"(^([A-Za-z\d][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:\(([^)]*)\)|(.*)))");
     static const Pattern options(R"(\s-[-a-z].*)");
@@ -62,9 +63,9 @@ void Declared::add_pip(std::string_view text, Requirement where) {
     if (const auto match = include.search(text))
         return includes.push_back({std::string((*match)[1]), where.line});
     if (const auto match = index.search(text))
-        return indexes.push_back({std::string((*match)[1]), where.line});
+        return indexes.push_back({std::string((*match)[0]), where.line});
     if (const auto match = options.search(text)) {
-        if (const auto address = index.search(trim((*match)[0]))) where.index = (*address)[1];
+        if (const auto address = index.search(trim((*match)[0]))) where.index = (*address)[0];
         text.remove_suffix((*match)[0].size());
     }
     if (const auto semicolon = text.find(';'); semicolon != std::string_view::npos) {
@@ -74,7 +75,7 @@ void Declared::add_pip(std::string_view text, Requirement where) {
     if (const auto file = wheel.search(text)) {
         const auto tags = (*file)[3];
         if (contains(tags, "win_") || contains(tags, "macosx_")) return;
-        return add(*this, (*file)[1], "==" + replace_all((*file)[2], "%2B", "+"), std::move(where));
+        return add(*this, (*file)[1], "==" + replace_all(lower((*file)[2]), "%2b", "+"), std::move(where));
     }
     if (const auto match = named.search(text)) {
         const auto versions = std::string((*match)[2]).append(trim((*match)[3]));
@@ -85,7 +86,7 @@ void Declared::add_pip(std::string_view text, Requirement where) {
 void Declared::add_conda(std::string_view text, Requirement where) {
     static const Pattern address(R"(/([\w.-]+)-(\d[^-/]*)-([^-/]+)\.(?:conda|tar\.bz2))");
     static const Pattern spec(
-        R"(^(?:[\w./-]+::)?([A-Za-z][\w.-]*)\s*([<>=!~]*\s*[\d*][\w.*+]*(?:\s*[,|]\s*[<>=!~]*[\w.*]+)*)?(?:[= ]+(\S+))?)");
+        R"(^(?:\S+::)?([A-Za-z][\w.-]*)\s*([<>=!~]*\s*[\d*][\w.*+]*(?:\s*[,|]\s*[<>=!~]*[\w.*]+)*)?(?:[= ]+([\w.*+]+))?)");
     const auto file = address.search(text);
     const auto match = file ? file : spec.search(text);
     if (!match) return;
@@ -109,9 +110,13 @@ void Declared::set_rivals_apart() {
     }
 }
 
-bool decides_a_framework(std::string_view package) {
+bool is_a_framework(std::string_view package) {
     static const auto frameworks = words("torch pytorch pytorch-gpu tensorflow tensorflow-gpu jax jaxlib");
-    return std::ranges::count(frameworks, package) > 0 ||
+    return std::ranges::count(frameworks, package) > 0;
+}
+
+bool decides_a_framework(std::string_view package) {
+    return is_a_framework(package) ||
            std::ranges::any_of(knowledge::package_pins_table(),
                                [&](const auto& row) { return row.package.raw == package; });
 }

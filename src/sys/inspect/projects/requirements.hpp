@@ -17,6 +17,7 @@ struct Requirement {
     std::string group;  // an extra or the like, of which the user picks one; empty if always installed
     std::uint64_t line = 0;
     bool conda = false;
+    bool preinstalled = false;  // in an image, where any install may replace it
     std::string file;
 };
 
@@ -27,7 +28,7 @@ struct Mention {
 
 struct Declared {
     std::vector<Requirement> packages;
-    std::vector<Mention> indexes;
+    std::vector<Mention> indexes;   // each with the option that names it, if one does
     std::vector<Mention> includes;  // files of requirements or constraints
     std::vector<Mention> unread;    // each a clause that says what was not understood
 
@@ -41,6 +42,7 @@ struct Declared {
     void set_rivals_apart();
 };
 
+bool is_a_framework(std::string_view package);
 // Whether the package is a framework, or pins one.
 bool decides_a_framework(std::string_view package);
 

@@ -75,12 +75,14 @@ public:
         add_table(root_["packages"], {});
         for (const auto pixi : {root_, tool_["pixi"]}) {
             read_pixi_feature(pixi, "");
+            add_indexes(pixi["pypi-options"]);
             for (const auto& [name, feature] : entries_of(pixi["feature"])) read_pixi_feature(feature, name);
         }
         for (const auto index : indexes()) {
             if (!index["explicit"].value_or(false) && text_of(index["priority"]) != "explicit")
                 declared_.indexes.push_back({text_of(index["url"]), line_of(index)});
         }
+        add_indexes(tool_["uv"]);
         apply_uv_sources();
         return std::move(declared_);
     }
@@ -99,6 +101,13 @@ private:
             if (text_of(known["name"]) == index) return text_of(known["url"]);
         }
         return index;
+    }
+
+    void add_indexes(Toml options) {
+        for (const auto* key : {"index-url", "extra-index-url", "extra-index-urls", "find-links"}) {
+            for (const auto address : items_of(options[key]))
+                declared_.indexes.push_back({text_of(address), line_of(address)});
+        }
     }
 
     void add_list(Toml list, const std::string& group = {}) {
@@ -198,6 +207,10 @@ Declared locked_packages(const toml::table& lock) {
 }
 
 Result<Declared> read_toml(std::string_view text, Declared (*read)(const toml::table&)) {
+    constexpr std::ptrdiff_t kMostDots = 5000;  // the library recurses once for each part of a key
+    for (const auto line : split(text, '\n')) {
+        if (std::ranges::count(line, '.') > kMostDots) return Error{"a line has more than 5,000 dots"};
+    }
     try {
         return read(toml::parse(text));
     } catch (const toml::parse_error& error) {
