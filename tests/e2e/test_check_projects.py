@@ -167,11 +167,9 @@ FORMS = [
 
 
 @pytest.mark.parametrize(("name", "text", "cuda"), FORMS, ids=[name for name, _, _ in FORMS])
-@pytest.mark.parametrize("saved", ["plainly", "on-windows"])
-def test_each_form_of_a_pin_is_read(cuwhy, tmp_path, name, text, cuda, saved):
-    (tmp_path / name).write_bytes(
-        text.encode() if saved == "plainly" else text.replace("\n", "\r\n").encode("utf-16")
-    )
+@pytest.mark.parametrize(("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-16"), ("\r", "utf-8")])
+def test_each_form_of_a_pin_is_read(cuwhy, tmp_path, name, text, cuda, newline, encoding):
+    (tmp_path / name).write_bytes(text.replace("\n", newline).encode(encoding))
     report = cuwhy.json("check", tmp_path, "--gpu", "RTX 5090", "--driver", "570")
     assert faults(report) == ["gpu-too-new"]
     assert (fact(report, "torch.version").partition("+")[0], fact(report, "torch.cuda")) == (

@@ -44,7 +44,7 @@ std::string expanded(std::string_view text, const Variables& variables) {
     for (auto match = variable.search(text); match && result.size() < kLongest;
          match = variable.search(text)) {
         const auto known = variables.find(std::string((*match)[1]).append((*match)[2]));
-        result.append(text.data(), (*match)[0].data());
+        result += text.substr(0, text.size() - match->rest.size() - (*match)[0].size());
         result += known != variables.end() ? known->second : (*match)[(*match)[3].empty() ? 0 : 3];
         text = match->rest;
     }

@@ -52,7 +52,7 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
         return Error{path + ": only 100 files that include one another are read"};
     const auto bytes = survey.host.read(path, kLargestFile);
     if (!bytes) return bytes.error();
-    auto declared = read(formats::as_utf8(*bytes));
+    auto declared = read(replace_all(replace_all(formats::as_utf8(*bytes), "\r\n", "\n"), "\r", "\n"));
     if (!declared) return Error{path + ": " + declared.error().message};
     for (const auto& problem : declared->unread) warn_at(survey, path, problem);
     auto next = declared->packages.begin();
