@@ -9,10 +9,10 @@ prefix=$cache/prefix
 
 # Debian's archives of these call nothing that glibc 2.17 lacks, which the final link proves. Its Vectorscan
 # picks the instruction set at run time, and is the version that compiles the database.
-ready_made=(libvectorscan-dev libre2-dev libyaml-cpp-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev
+ready_made=(libvectorscan-dev libre2-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev
             libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev)
-# These two call stat() and arc4random() as only newer glibcs have them.
-rebuilt=(libarchive-dev libevent-dev)
+# These use stat(), arc4random() and __libc_single_threaded as only newer glibcs have them.
+rebuilt=(libarchive-dev libevent-dev libyaml-cpp-dev)
 
 install_toolchain() {
     [[ -d $cache/toolchain/conda-meta ]] && return
@@ -58,10 +58,10 @@ fetch_sources() {
 # build_library NAME CMAKE_OPTION...
 build_library() {
     local source=("$cache/work/$1"-*/) build=$cache/work/build/$1
+    local flags="-O2 -DNDEBUG -fPIE -ffunction-sections -fdata-sections -ffile-prefix-map=$cache/work/="
     cmake -S "${source[0]}" -B "$build" -G Ninja -Wno-dev --toolchain "$here/toolchain.cmake" \
         -DCUWHY_PORTABLE="$cache" -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
-        -DCMAKE_C_FLAGS_RELEASE="-O2 -DNDEBUG -fPIE -ffunction-sections -fdata-sections -ffile-prefix-map=$cache/work/=" \
-        "${@:2}"
+        -DCMAKE_C_FLAGS_RELEASE="$flags" -DCMAKE_CXX_FLAGS_RELEASE="$flags" "${@:2}"
 }
 
 build_libarchive() {
@@ -84,6 +84,13 @@ build_libevent() {
     cp -r "$cache"/work/{libevent-*,build/libevent}/include/event2 "$prefix/include"
 }
 
+build_yaml_cpp() {
+    build_library yaml-cpp -DYAML_BUILD_SHARED_LIBS=OFF -DYAML_CPP_BUILD_TESTS=OFF -DYAML_CPP_BUILD_TOOLS=OFF
+    ninja -C "$cache/work/build/yaml-cpp" -j "${CUWHY_JOBS:-$(nproc)}" yaml-cpp
+    cp "$cache/work/build/yaml-cpp/libyaml-cpp.a" "$prefix/lib"
+    cp -r "$cache"/work/yaml-cpp-*/include/yaml-cpp "$prefix/include"
+}
+
 wanted=$(cat "${BASH_SOURCE[0]}" "$here/toolchain.cmake" | sha256sum; dpkg-query -W "${ready_made[@]}" "${rebuilt[@]}")
 install_toolchain
 [[ -f $prefix/made-from && $(<"$prefix/made-from") == "$wanted" ]] && exit
@@ -95,6 +102,7 @@ trap '(($? == 0)) || tail -n 20 "$cache/prefix.log" >&2' EXIT
     fetch_sources
     build_libarchive
     build_libevent
+    build_yaml_cpp
 } >"$cache/prefix.log"
 rm -rf "$cache/work"
 echo "$wanted" >"$prefix/made-from"
