@@ -23,6 +23,7 @@ struct Fix {
     std::string note;     // what it costs, or what to watch for
     Safety safety = Safety::manual;
     std::vector<Install> install;
+    std::vector<std::string> pip_arguments;  // that install those: requirements and index options, unquoted
 };
 
 struct Confirm {
