@@ -1,111 +1,151 @@
-"""Rewrites knowledge/tables/package-pins.tsv from real wheels' metadata, fetching only new releases."""
+"""Adds new releases to knowledge/tables/package-pins.tsv, from their files on the package index."""
 
+import argparse
 import email
-import io
-import json
-import os
-import urllib.parse
-import urllib.request
-import zipfile
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from email.message import Message
+from functools import cache
+from pathlib import Path
 
 from labelled import ROOT, read_table
+from package_code import GpuCode, built_from_source, gpu_code
+from package_releases import Release, releases
+from wheel_index import open_remote_wheel, pip_index_url
 
 from packaging.requirements import Requirement
-from packaging.utils import parse_wheel_filename
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 TABLE = ROOT / "knowledge/tables/package-pins.tsv"
-INDEX = os.environ.get("PIP_INDEX_URL", "https://pypi.org/simple").rstrip("/")
-# Those that hold PyTorch to a release, or a narrow range of them.
-PACKAGES = ["lmdeploy", "sglang", "torchaudio", "torchvision", "vllm", "whisperx", "xformers"]
+PACKAGES = {row["name"]: row for row in read_table(ROOT / "knowledge/tables/packages.tsv")}
+# A release that leaves one of these open is broken by its next major version.
+BREAKING = ["numpy", "transformers"]
+# Pins of these, too, can keep two packages apart.
+SHARED = [*BREAKING, "flashinfer-python", "huggingface-hub"]
 LINUX = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64", "extra": ""}
+PYTHONS = [(2, 7), *((3, minor) for minor in range(5, 16))]
 Row = dict[str, str]
 
 
-class RemoteFile(io.RawIOBase):
-    """Reads by ranges, since a wheel's metadata is a millionth of it."""
-
-    def __init__(self, url: str, size: int) -> None:
-        self.url, self.size, self.position = url, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.size)[whence]
-        return self.position
-
-    def readinto(self, buffer: Any) -> int:
-        end = min(self.size, self.position + len(buffer))
-        if end <= self.position:
-            return 0
-        request = urllib.request.Request(self.url, headers={"Range": f"bytes={self.position}-{end - 1}"})
-        with urllib.request.urlopen(request, timeout=300) as reply:
-            if reply.status != 206:
-                raise OSError(f"{self.url}: the server does not send ranges")
-            data = reply.read()
-        buffer[: len(data)] = data
-        self.position += len(data)
-        return len(data)
+@cache
+def on_index(package: str) -> dict[Version, Release]:
+    return releases(pip_index_url(), package)
 
 
-def linux_wheels(package: str) -> dict[Version, RemoteFile]:
-    page = f"{INDEX}/{package}/"
-    request = urllib.request.Request(page, headers={"Accept": "application/vnd.pypi.simple.v1+json"})
-    with urllib.request.urlopen(request, timeout=300) as reply:
-        files = json.load(reply)["files"]
-    wheels = {}
-    for file in files:
-        if not file["filename"].endswith(".whl") or file.get("yanked"):
-            continue
-        _, version, _, tags = parse_wheel_filename(file["filename"])
-        platforms = {tag.platform for tag in tags}
-        fits = any(one == "any" or ("linux" in one and one.endswith("x86_64")) for one in platforms)
-        if fits and not version.is_prerelease:
-            wheels[version] = RemoteFile(urllib.parse.urljoin(page, file["url"]), file["size"])
-    return wheels
-
-
-def read_release(package: str, version: Version, file: RemoteFile) -> Row:
-    with zipfile.ZipFile(io.BufferedReader(file, 1 << 18)) as wheel:
+def read_metadata(release: Release) -> Message:
+    with open_remote_wheel(release.url) as wheel:
         name = min((name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")), key=len)
-        metadata = email.message_from_bytes(wheel.read(name))
-    needs = [Requirement(line) for line in metadata.get_all("Requires-Dist", []) if line.startswith("torch")]
-    pins = [
-        str(need.specifier)
-        for need in needs
-        if need.name == "torch" and (need.marker is None or need.marker.evaluate(LINUX))
+        return email.message_from_string(wheel.read(name).decode())
+
+
+def requirements(metadata: Message) -> dict[str, SpecifierSet]:
+    """What it needs on Linux with the newest Python that the markers tell apart."""
+    found: dict[str, SpecifierSet] = {}
+    for line in metadata.get_all("Requires-Dist", []):
+        need = Requirement(line)
+        if need.marker is None or need.marker.evaluate({**LINUX, "python_version": "3.12"}):
+            name = canonicalize_name(need.name)
+            found[name] = found.get(name, SpecifierSet()) & need.specifier
+    return found
+
+
+@cache
+def torchcodec_table() -> dict[Version, str]:
+    """TorchCodec pins no PyTorch, but the description of its newest release pairs the two."""
+    text = str(read_metadata(on_index("torchcodec")[max(on_index("torchcodec"))]).get_payload())
+    rows = re.findall(r"^\|\s*`([\d.]+)`\s*\|\s*`(>=)?([\d.]+)`", text, re.MULTILINE)
+    return {Version(own): f">={torch}" if is_floor else f"=={torch}.*" for own, is_floor, torch in rows}
+
+
+def torch_pin(package: str, version: Version, needs: dict[str, SpecifierSet]) -> str:
+    if package == "torchcodec":
+        table = torchcodec_table()
+        listed = max(own for own in table if own <= version)
+        return table[listed] + ("" if listed.release[:2] == version.release[:2] else "?")
+    return str(needs.get("torch", "")) or "none"
+
+
+def to_name_as_well(release: Release, needs: dict[str, SpecifierSet]) -> Iterator[str]:
+    for name in BREAKING:
+        known = on_index(name)
+        major = max(version.major for version in known if known[version].uploaded <= release.uploaded)
+        if name in needs and "999" in needs[name] and max(known).major > major:
+            yield f"{name}<{major + 1}"
+    # uv takes a pre-release only if it is asked for directly.
+    yield from (f"{name}{versions}" for name, versions in needs.items() if versions.prereleases)
+
+
+def pythons(release: Release) -> str:
+    fitting = [python for python in PYTHONS if release.serves(python)]
+    return ",".join(f"{major}.{minor}" for major, minor in fitting)
+
+
+def read_release(package: str, version: Version, cuwhy: Path) -> list[Row]:
+    """One row, or one for each CUDA if the wheel holds a library for each."""
+    release, settings = on_index(package)[version], PACKAGES[package]
+    series = [other for other in on_index(package) if other.release[:2] == version.release[:2]]
+    is_offered = version >= Version(settings["read"]) and (
+        settings["patches"] == "all" or version == max(series)
+    )
+    if settings["cuda"] == "compiled":
+        metadata, codes = Message(), [built_from_source(release.url)]
+    else:
+        metadata = read_metadata(release)
+        codes = gpu_code(package, release.url, settings["kernels_in"], cuwhy) if is_offered else [GpuCode()]
+    needs = requirements(metadata)
+    extras = [extra for extra in metadata.get_all("Provides-Extra", []) if extra in ("ctk", "cuda", "cudnn")]
+    return [
+        {
+            "package": package,
+            "version": str(version),
+            "torch": torch_pin(package, version, needs),
+            "needs": " ".join(f"{name}{needs[name]}" for name in needs if name in [*PACKAGES, *SHARED])
+            or "none",
+            "beside": " ".join(to_name_as_well(release, needs)) or "none",
+            "extras": ",".join(extras) if extras and settings["cuda"] == "own" else "none",
+            "python": pythons(release),
+            "windows": "yes" if release.on_windows else "no",
+            "glibc": release.glibc or "none",
+            **vars(code),
+            "source": f"pypi:{package}@{version}",
+        }
+        for code in codes
     ]
-    return {
-        "package": package,
-        "version": str(version),
-        "torch": next(filter(None, pins), "-"),
-        "source": f"pypi:{package}@{version}",
-    }
+
+
+def write_table(rows: list[Row]) -> None:
+    rows.sort(key=lambda row: (row["package"], Version(row["version"]), row["cuda"]))
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+    TABLE.write_text("".join("\t".join(cells) + "\n" for cells in lines), encoding="utf-8")
 
 
 def main() -> None:
-    rows = {(row["package"], Version(row["version"])): row for row in read_table(TABLE)}
-    with ThreadPoolExecutor(4) as pool:
-        wanted = {
-            (package, version): pool.submit(read_release, package, version, file)
-            for package in PACKAGES
-            for version, file in linux_wheels(package).items()
-            if (package, version) not in rows
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cuwhy", type=Path, help="the executable that reads the wheels' GPU code")
+    cuwhy = parser.parse_args().cuwhy
+    rows = read_table(TABLE)
+    known = {(row["package"], Version(row["version"])) for row in rows}
+    unread = []
+    with ThreadPoolExecutor(8) as pool:
+        jobs = {
+            pool.submit(read_release, package, version, cuwhy): f"{package} {version}"
+            for package, settings in PACKAGES.items()
+            for version, release in sorted(on_index(package).items(), reverse=True)
+            if (package, version) not in known
+            and release.is_wheel != (settings["cuda"] == "compiled")
+            and version >= Version(settings["listed"])
         }
-    unread = {release: error for release, job in wanted.items() if (error := job.exception())}
-    rows |= {release: job.result() for release, job in wanted.items() if release not in unread}
-    lines = [["package", "version", "torch", "source"], *(list(rows[key].values()) for key in sorted(rows))]
-    TABLE.write_text("".join("\t".join(cells) + "\n" for cells in lines), encoding="utf-8")
+        for job in as_completed(jobs):
+            if error := job.exception():
+                unread.append(f"{jobs[job]}: {error!r}")
+            else:
+                rows += job.result()
+                write_table(rows)  # so that an interrupted run keeps its gigabytes of reading
     if unread:
-        raise SystemExit(
-            "\n".join(f"{package} {version}: {error}" for (package, version), error in unread.items())
-        )
+        raise SystemExit("\n".join(unread))
 
 
 if __name__ == "__main__":

@@ -54,8 +54,8 @@ class RemoteFile(io.RawIOBase):
         return len(data)
 
 
-def open_remote_wheel(url: str) -> zipfile.ZipFile:
-    return zipfile.ZipFile(io.BufferedReader(RemoteFile(url), buffer_size=1 << 16))
+def open_remote_wheel(url: str, bytes_at_once: int = 1 << 16) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BufferedReader(RemoteFile(url), buffer_size=bytes_at_once))
 
 
 def pip_index_url() -> str:

@@ -13,6 +13,17 @@
 namespace cuwhy::app {
 namespace {
 
+// With the line that pins it, if it is not installed.
+std::string release_in_words(const Fact& release, const Facts& facts) {
+    const bool is_pinned = std::ranges::any_of(facts, [&](const Fact& fact) {
+        return fact.name.starts_with("pin.") && fact.place.source == release.place.source;
+    });
+    return release.value +
+           (is_pinned ? fmt::format(" ({}:{})", release.place.source, release.place.line) : "");
+}
+
+}  // namespace
+
 void warn_of_unknown_gpus(const Facts& facts, std::vector<std::string>& warnings) {
     std::optional<ComputeCapability> newest;
     for (const auto& row : knowledge::gpus_table())
@@ -24,17 +35,6 @@ void warn_of_unknown_gpus(const Facts& facts, std::vector<std::string>& warnings
         warnings.push_back("compute capability " + (*unknown)->value +
                            " is newer than cuwhy's tables, so what runs on it is not known");
 }
-
-// With the line that pins it, if it is not installed.
-std::string release_in_words(const Fact& release, const Facts& facts) {
-    const bool is_pinned = std::ranges::any_of(facts, [&](const Fact& fact) {
-        return fact.name.starts_with("pin.") && fact.place.source == release.place.source;
-    });
-    return release.value +
-           (is_pinned ? fmt::format(" ({}:{})", release.place.source, release.place.line) : "");
-}
-
-}  // namespace
 
 reason::Inquiry inquire_into(const Snapshot& snapshot) {
     auto inquiry = reason::check(snapshot.facts);

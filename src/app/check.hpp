@@ -12,6 +12,8 @@ Report check_snapshot(const Snapshot& snapshot);
 // The same, for a caller that has more to add before it is concluded.
 reason::Inquiry inquire_into(const Snapshot& snapshot);
 
+void warn_of_unknown_gpus(const Facts& facts, std::vector<std::string>& warnings);
+
 // One line for a report with no fault, which says what was judged and against what.
 std::string all_well(const Report& report);
 

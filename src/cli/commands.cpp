@@ -7,6 +7,7 @@ std::vector<Command> all_commands() {
     commands.push_back(explain_command());
     commands.push_back(run_command());
     commands.push_back(check_command());
+    commands.push_back(prescribe_command());
     commands.push_back(inspect_command());
     commands.push_back(diff_command());
     commands.push_back(fleet_command());

@@ -16,6 +16,7 @@ Command fleet_command();
 Command for_python_command();
 Command man_page_command();
 Command mcp_command();
+Command prescribe_command();
 Command inspect_command();
 Command inspect_hardware_command();  // in node_check.cpp
 Command fix_command();

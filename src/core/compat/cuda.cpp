@@ -1,5 +1,7 @@
 #include "compat/cuda.hpp"
 
+#include <algorithm>
+
 #include "compat/traits.hpp"
 #include "util/text.hpp"
 
@@ -55,6 +57,12 @@ const knowledge::CudnnReleasesRow* cudnn_release(const Version& cudnn) {
 std::optional<Fit> cuda_fit(const Version& cuda, ComputeCapability gpu) {
     const auto* row = cuda_release(cuda);
     return row != nullptr ? release_fit(*row, gpu) : std::nullopt;
+}
+
+bool major_knows(int cuda_major, ComputeCapability gpu) {
+    return std::ranges::any_of(knowledge::cuda_releases_table(), [&](const auto& row) {
+        return Version::parse(row.cuda.text())->part(0) == cuda_major && release_fit(row, gpu) == Fit::native;
+    });
 }
 
 std::optional<Fit> cudnn_fit(const Version& cudnn, ComputeCapability gpu) {

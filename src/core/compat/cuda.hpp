@@ -20,6 +20,8 @@ const knowledge::CudnnReleasesRow* cudnn_release(const Version& cudnn);
 
 // native, gpu_too_new or gpu_too_old; nothing for an unknown release.
 std::optional<Fit> cuda_fit(const Version& cuda, ComputeCapability gpu);
+// Whether some release of that major version can compile for the GPU.
+bool major_knows(int cuda_major, ComputeCapability gpu);
 std::optional<Fit> cudnn_fit(const Version& cudnn, ComputeCapability gpu);
 
 // A CUDA release's libraries run on later GPUs of a major that it knows, except that cuDNN for CUDA 9 fails

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "util/count_bytes.hpp"
+
 namespace cuwhy::formats {
 
 std::string_view known_binary_kind(std::string_view head) {
@@ -40,9 +42,12 @@ std::string_view known_binary_kind(std::string_view head) {
 }
 
 bool looks_binary(std::string_view head) {
-    const auto controls = std::count_if(head.begin(), head.end(), [](unsigned char byte) {
-        return byte < ' ' && byte != 0 && (byte < '\a' || byte > '\x0f') &&
-               byte != '\x1b';  // not a terminal's
+    const auto controls = count_bytes(head, [](unsigned char byte) {
+        constexpr auto is_within = [](unsigned char value, char first, char last) {
+            return static_cast<unsigned char>(value - first) <= last - first;
+        };
+        // Not a terminal's.
+        return is_within(byte, '\x01', '\x06') || (is_within(byte, '\x10', '\x1f') && byte != '\x1b');
     });
     if (controls == 0) return false;
     const auto counted = std::ssize(head) - std::count(head.begin(), head.end(), '\0');

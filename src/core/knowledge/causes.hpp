@@ -23,6 +23,7 @@ enum class Prescriber {
     memory_holders,
     missing_library,
     next_release,
+    other_release,
     period_environment,
     rejected_architecture,
     toolkit,

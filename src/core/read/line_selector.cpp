@@ -8,6 +8,7 @@
 #include "read/saved/escapes.hpp"
 #include "read/saved/restore.hpp"
 #include "util/byte_size.hpp"
+#include "util/count_bytes.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::read {
@@ -32,19 +33,7 @@ constexpr bool is_break(char c) {
 }
 
 std::uint64_t count_line_feeds(std::string_view text) {
-    // Byte-wide counters in fixed strides, which compilers turn into vector code.
-    constexpr std::size_t kLanes = 32;
-    constexpr std::size_t kStride = kLanes * 255;
-    std::uint64_t total = 0;
-    for (; text.size() >= kStride; text.remove_prefix(kStride)) {
-        std::uint8_t lanes[kLanes] = {};
-        for (std::size_t at = 0; at < kStride; at += kLanes) {
-#pragma GCC unroll 32
-            for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] += text[at + lane] == '\n' ? 1 : 0;
-        }
-        for (const auto count : lanes) total += count;
-    }
-    return total + std::count(text.begin(), text.end(), '\n');
+    return count_bytes(text, [](unsigned char byte) { return byte == '\n'; });
 }
 
 // Where the line around `position` starts, but no earlier than `floor` or half a longest line back.

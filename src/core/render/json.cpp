@@ -32,12 +32,7 @@ void fix_members(JsonWriter& out, const Fix& fix) {
     out.optional("code", fix.code);
     out.optional("note", fix.note);
     out.key("safety").string(name_of(fix.safety));
-    if (fix.install.empty()) return;
-    out.key("install").objects(fix.install, [&](const Install& install) {
-        out.key("package").string(install.package);
-        out.optional("version", install.version);
-        out.optional("cuda", install.cuda);
-    });
+    if (!fix.install.empty()) write_install(out, fix.install);
 }
 
 void diagnosis_members(JsonWriter& out, const Diagnosis& diagnosis) {

@@ -96,6 +96,14 @@ void write_place(JsonWriter& json, const Place& place) {
     if (place.gpu) json.key("gpu").number(*place.gpu);
 }
 
+void write_install(JsonWriter& json, const std::vector<Install>& packages) {
+    json.key("install").objects(packages, [&](const Install& install) {
+        json.key("package").string(install.package);
+        json.optional("version", install.version);
+        json.optional("cuda", install.cuda);
+    });
+}
+
 void write_fact(JsonWriter& json, const Fact& fact) {
     json.key("name").string(fact.name);
     json.key("value").string(fact.value);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/fact.hpp"
+#include "model/report.hpp"
 
 namespace cuwhy::render {
 
@@ -57,6 +57,7 @@ private:
 
 // These write members into an open object.
 void write_place(JsonWriter& json, const Place& place);
+void write_install(JsonWriter& json, const std::vector<Install>& packages);
 void write_fact(JsonWriter& json, const Fact& fact);
 
 }  // namespace cuwhy::render

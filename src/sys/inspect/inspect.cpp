@@ -6,6 +6,7 @@
 #include "inspect/files/files.hpp"
 #include "inspect/machine/machine.hpp"
 #include "inspect/path_setters.hpp"
+#include "inspect/project_manager.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -40,6 +41,7 @@ Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optiona
     };
     for (const auto& path : request.paths) {
         if (const auto read = survey_path(loaders, path, active_python); !read) return read;
+        note_project_manager(survey, path, Evident::by_any_file);
     }
     return Done{};
 }

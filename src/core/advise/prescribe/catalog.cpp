@@ -183,6 +183,7 @@ std::optional<Installed> installed_framework(const Setup& setup) {
     if (const auto like = std::ranges::find_if(catalog(*framework), has_them);
         *framework == Framework::torch && like != catalog(*framework).end())
         installed.latest_possible = like->version;
+    if (*framework == Framework::torch) installed.beside = wishes_of(setup);
     return installed;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "advise/prescribe/wishes.hpp"
 #include "compat/kernels.hpp"
 #include "setup/setup.hpp"
 
@@ -45,6 +46,7 @@ struct Installed {
     bool cuda_is_known = false;  // rather than guessed
     std::optional<Version>
         latest_possible;  // stands in for an unknown version: by the CUDA, Python or kernels that are seen
+    Wishes beside;
 };
 // Nothing if the failure is in none of the three.
 std::optional<Installed> installed_framework(const Setup& setup);

@@ -1,9 +1,11 @@
 #include "advise/prescribe/choice.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "advise/needs.hpp"
+#include "advise/prescribe/sets.hpp"
 
 namespace cuwhy::advise {
 namespace {
@@ -23,13 +25,6 @@ bool has_python(const Build& build, const Target& target) {
     return std::find(build.pythons.begin(), build.pythons.end(), python) != build.pythons.end();
 }
 
-// The best driver that the user could have, if theirs is unknown.
-std::optional<Version> usable_ceiling(const Target& target) {
-    if (target.ceiling || target.gpus.empty()) return target.ceiling;
-    const auto branch = compat::last_driver_branch(target.gpus.front());
-    return branch ? compat::cuda_ceiling({*branch}, compat::Os::posix) : std::nullopt;
-}
-
 // How many releases away it is. Of two as near, the upgrade wins.
 std::ptrdiff_t release_distance(const std::vector<Version>& releases, const Version& from,
                                 const Version& to) {
@@ -44,12 +39,19 @@ std::ptrdiff_t release_distance(const std::vector<Version>& releases, const Vers
 std::optional<Target> target_of(const Setup& setup) {
     Target target{setup.capabilities(), setup.driver.ceiling, setup.facts.version("python.version"),
                   setup.platform.windows(), setup.facts.version("driver.version")};
+    target.glibc = setup.facts.version("host.glibc");
     const auto& cpu = setup.platform.processor;
     if ((!cpu.empty() && cpu != "x86_64") || setup.platform.system == Platform::System::macos ||
         setup.platform.jetson || setup.platform.spark || setup.platform.amd) {
         return std::nullopt;
     }
     return target;
+}
+
+std::optional<Version> usable_ceiling(const Target& target) {
+    if (target.ceiling || target.gpus.empty()) return target.ceiling;
+    const auto branch = compat::last_driver_branch(target.gpus.front());
+    return branch ? compat::cuda_ceiling({*branch}, compat::Os::posix) : std::nullopt;
 }
 
 bool driver_serves_gpus(const Target& target) {
@@ -96,16 +98,14 @@ const Build* nearest_build(const Installed& installed, const Target& target, con
                           !runs_on(build, for_driver), other_major, other_cuda, !modest && !build.is_default,
                           target.ceiling ? -cuda : cuda);
     };
-    const Build* best = nullptr;
-    std::optional<decltype(rank(*best))> best_rank;
+    std::multimap<decltype(rank(Build{})), const Build*> ranked;
     for (const auto& build : catalog(installed.framework)) {
-        if (!runs_on(build, wanted) || (allowed && !allowed(build))) continue;
-        if (const auto own = rank(build); !best_rank || own < *best_rank) {
-            best = &build;
-            best_rank = own;
-        }
+        if (runs_on(build, wanted) && (!allowed || allowed(build))) ranked.emplace(rank(build), &build);
     }
-    return best;
+    for (const auto& [place, build] : ranked) {
+        if (installed.beside.empty() || set_around(build, installed.beside, wanted)) return build;
+    }
+    return nullptr;
 }
 
 const Build* installed_build(const Installed& installed) {

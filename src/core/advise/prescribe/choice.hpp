@@ -17,18 +17,22 @@ struct Target {
     // Take no build that gets by on compatibility: with an older GPU's code, or on a driver a minor behind.
     bool exact_gpu = false;
     bool exact_driver = false;
+    std::optional<Version> glibc;
 };
 
 // Nothing for a machine that the catalog does not cover: Arm, Jetson, AMD's GPUs or macOS.
 std::optional<Target> target_of(const Setup& setup);
 
+// The newest CUDA of the driver; if that is unknown, of the last driver for a retired GPU.
+std::optional<Version> usable_ceiling(const Target& target);
 bool runs_on(const Build& build, const Target& target);
 // Whether the driver knows every GPU, whatever is built on it.
 bool driver_serves_gpus(const Target& target);
 
 using BuildFilter = std::function<bool(const Build&)>;
 
-// The fitting build of the release nearest to the installed one, or of the newest; null if none fits.
+// The fitting build of the release nearest to the installed one, or of the newest, with which the packages
+// beside it can go; null if none fits.
 const Build* nearest_build(const Installed& installed, const Target& target, const BuildFilter& allowed = {});
 // The catalog's entry for what is installed; null if it has none, or the flavour is a guess.
 const Build* installed_build(const Installed& installed);

@@ -2,9 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "advise/applies.hpp"
 #include "advise/needs.hpp"
+#include "advise/prescribe/caveats.hpp"
 #include "advise/prescribe/installing.hpp"
 #include "advise/prescribe/prescribers.hpp"
 #include "advise/terminal.hpp"
@@ -30,53 +33,36 @@ std::optional<Need> need_of(const Setup& setup) {
     return Need{setup, *installed, *target};
 }
 
-std::string gpu_list(const Target& target) {
-    std::vector<std::string> names;
-    names.reserve(target.gpus.size());
-    for (const auto gpu : target.gpus) names.push_back(gpu.sm());
-    return join(names, " and ");
+PackageSet set_of(const Need& need, const Build& build, const Target& target) {
+    return set_around(&build, need.installed.beside, target).value_or(PackageSet{&build});
 }
 
-Version oldest_driver(const Build& build, const Target& target, compat::Os os) {
-    auto lowest = compat::oldest_driver_for(build.cuda, os).value_or(Version{});
-    for (const auto gpu : target.gpus) {
-        const auto* first = compat::first_cuda_for(gpu);
-        if (first == nullptr) continue;
-        const auto cell = os == compat::Os::windows ? first->min_driver_windows : first->min_driver_linux;
-        lowest = std::max(lowest, Version::parse(cell.text()).value_or(Version{}));
+// Those that the set does not take care of.
+std::string extensions_to_rebuild(const PackageSet& set, const Setup& setup) {
+    if (!setup.measured.has("package.torch")) return "Compiled extensions must be rebuilt.";
+    std::set<std::string> names;
+    for (const Facts* facts : {&setup.facts, &setup.unused}) {
+        for (const Fact* role : facts->all("extension.role")) {
+            const Fact* package = facts->best("extension.package", role->subject);
+            if (role->is("extension.role=torch") && package != nullptr && !is_a_companion(package->value) &&
+                set.find(package->value) == nullptr)
+                names.insert(package->value);
+        }
     }
-    return lowest;
-}
-
-// The assumptions that the user has to check.
-std::string unknowns(const Build& build, const Target& target) {
-    const auto os = target.windows ? compat::Os::windows : compat::Os::posix;
-    std::vector<std::string> needs;
-    if (const auto driver = oldest_driver(build, target, os); driver.size() > 0 && !target.ceiling) {
-        needs.push_back(fmt::format("driver {} or later", driver.part(0)));
-    }
-    if (!target.python)
-        needs.push_back("Python " + build.pythons.front().str() + " to " + build.pythons.back().str());
-    if (target.gpus.empty()) {
-        needs.push_back("a GPU from " + build.kernels.sass.front().capability.sm() + " to " +
-                        build.kernels.sass.back().capability.sm());
-    }
-    return needs.empty() ? "" : "It needs " + join(needs, ", and ") + ".";
-}
-
-// A build can run on a GPU that its CUDA does not know, but cannot compile for it.
-std::string compile_warning(const Build& build, const Target& target) {
-    if (target.gpus.empty() || target.gpus.back() <= build.newest_gpu) return {};
-    return "Its CUDA predates " + target.gpus.back().sm() +
-           ", so kernels that are compiled at run time can still fail.";
+    if (names.empty()) return {};
+    return fmt::format(
+        "Also compiled against PyTorch: {}. Run `cuwhy check` afterwards to see what must be rebuilt.",
+        join({names.begin(), names.end()}, ", "));
 }
 
 Fix replacement(const Need& need, const Build& build) {
-    Fix fix = install_in_place(build, need.setup);
+    const auto set = set_of(need, build, need.target);
+    Fix fix = install_in_place(set, need.setup);
     const bool same_release = need.installed.version && build.version.within(*need.installed.version);
     if (same_release) {
-        fix.title = fmt::format("install the CUDA {} build of the same {} {}", build.cuda_name(),
-                                label_of(build.framework), build.version.str());
+        fix.title = replace_all(fix.title, build.label(),
+                                fmt::format("the CUDA {} build of the same {} {}", build.cuda_name(),
+                                            label_of(build.framework), build.version.str()));
     }
     if (installed_build(need.installed) == &build && cudnn_to_stay_below(build, need.setup)) {
         fix.title = "keep " + label_of(build.framework) + ", and install the last cuDNN that has code for " +
@@ -84,8 +70,8 @@ Fix replacement(const Need& need, const Build& build) {
     }
     const bool breaks_extensions = build.framework == Framework::torch && !same_release;
     fix.note = sentences(
-        {fix.note, unknowns(build, need.target), compile_warning(build, need.target),
-         removals(need.installed, build), breaks_extensions ? "Compiled extensions must be rebuilt." : "",
+        {fix.note, unknowns(set, need.target), compile_warning(build, need.target),
+         removals(need.installed, build), breaks_extensions ? extensions_to_rebuild(set, need.setup) : "",
          need.installed.version ? ""
                                 : "The input does not show the installed release. If other packages pin it, "
                                   "add the output of `pip list`, and cuwhy keeps it where it can."});
@@ -113,30 +99,32 @@ Fix same_release_like(const Need& need, const Build& last_known) {
 
 Fix with_other_python(const Need& need, const Build& build) {
     const Terminal terminal(need.setup);
-    const auto python = python_for(build, need.target).str();
+    Target any_python = need.target;
+    any_python.python.reset();
+    const auto set = set_of(need, build, any_python);
+    Build for_all = build;
+    for_all.pythons = set.pythons();
+    const auto python = python_for(for_all, need.target).str();
     const auto name = "py" + python;
-    const auto packages = pip_arguments(build, need.setup, true);
     const auto inside = name + (need.target.windows ? "\\Scripts\\python" : "/bin/python");
-    const auto installer = need.setup.platform.installer;
 
-    Fix fix{.title = fmt::format(
-                "no fitting build exists for Python {}: make an environment with Python {} and {}",
-                need.target.python->first(2).str(), python, build.label()),
-            .note = sentences({"Activate it, and install the project's other packages there.",
-                               unknowns(build, need.target), removals(need.installed, build)}),
-            .safety = Safety::review,
-            .install = packages_of(build, need.setup)};
-    fix.install.push_back({"python", python, {}});
-    if (installer == Platform::Installer::conda) {
-        fix.command = terminal.then("conda create -n " + name + " python=" + python + " pip",
-                                    "conda run -n " + name + " python -m pip install " + packages);
-    } else if (installer == Platform::Installer::uv) {
-        fix.command = terminal.then("uv venv --python " + python + " " + name,
-                                    "uv pip install --python " + inside + " " + packages);
-    } else {
-        fix.command = terminal.then((need.target.windows ? "py -" : "python") + python + " -m venv " + name,
-                                    inside + " -m pip install " + packages);
+    auto create = (need.target.windows ? "py -" : "python") + python + " -m venv " + name;
+    auto install = inside + " -m pip install";
+    if (need.setup.platform.conda()) {
+        create = "conda create -n " + name + " python=" + python + " pip";
+        install = "conda run -n " + name + " python -m pip install";
+    } else if (need.setup.platform.installer == Platform::Installer::uv) {
+        create = "uv venv --python " + python + " " + name;
+        install = "uv pip install --python " + inside;
     }
+    Fix fix = install_with(install, set, need.setup, Into::new_environment);
+    fix.title =
+        fmt::format("no fitting build exists for Python {}: make an environment with Python {} and {}",
+                    need.target.python->first(2).str(), python, label_of(set, fix.install));
+    fix.command = terminal.then(create, fix.command);
+    fix.note = sentences({"Activate it, and install the project's other packages there.", fix.note,
+                          unknowns(set, need.target), removals(need.installed, build)});
+    fix.install.push_back({"python", python, {}});
     return fix;
 }
 
@@ -152,13 +140,17 @@ Fix with_other_driver(const Need& need, const Build& build) {
     after.ceiling.reset();
     const bool python_too = !runs_on(build, after);
     const bool keeps_build = installed_build(need.installed) == &build && !python_too;
-    return {
-        .title = fmt::format("no {} build fits this driver: install {}", label_of(build.framework), driver),
-        .note = keeps_build
-                    ? "The installed build then runs."
-                    : fmt::format("Then {} runs{}; cuwhy prints its command once the driver is in place.",
-                                  build.label(),
-                                  python_too ? ", with Python " + python_for(build, after).str() : "")};
+    Installed alone = need.installed;
+    alone.beside = {};
+    const auto held =
+        nearest_build(alone, need.target) != nullptr ? " that the installed packages accept" : "";
+    return {.title = fmt::format("no {} build{} fits this driver: install {}", label_of(build.framework),
+                                 held, driver),
+            .note = keeps_build
+                        ? "The installed build then runs."
+                        : fmt::format("Then {} runs{}; cuwhy prints its command once the driver is in place.",
+                                      build.label(),
+                                      python_too ? ", with Python " + python_for(build, after).str() : "")};
 }
 
 Fix without_any_build(const Need& need) {
@@ -180,8 +172,8 @@ Fix without_any_build(const Need& need) {
                      gpu_list(need.target) + ": build it from source for that GPU, or use another"};
 }
 
-// The smallest change first: the package, then Python, then the driver.
-Fixes fitting_build(const Need& need) {
+// The smallest change first: the packages, then Python, then the driver.
+Fixes smallest_change(const Need& need) {
     if (const Build* build = nearest_build(need.installed, need.target))
         return {is_beyond_tables(need, *build) ? same_release_like(need, *build) : replacement(need, *build)};
     Target any_python = need.target;
@@ -193,7 +185,41 @@ Fixes fitting_build(const Need& need) {
         if (const Build* build = nearest_build(need.installed, any_driver))
             return {with_other_driver(need, *build)};
     }
-    return {without_any_build(need)};
+    return {};
+}
+
+// Keeps each package beside the framework, and each pin, that some change can satisfy with those before it.
+// Returns a sentence for each of the others.
+std::vector<std::string> give_up_the_impossible(Need& need) {
+    const Wishes all = std::exchange(need.installed.beside, {.torch = need.installed.beside.torch});
+    auto& kept = need.installed.beside;
+    const Target anywhere{.gpus = need.target.gpus, .windows = need.target.windows};
+    std::vector<std::string> given_up;
+    for (const auto& wish : all.packages) {
+        kept.packages.push_back(wish);
+        if (nearest_build(need.installed, anywhere) != nullptr) continue;
+        kept.packages.pop_back();
+        given_up.push_back("No release of " + wish.package +
+                           " that cuwhy knows goes with it on this machine.");
+    }
+    for (const auto& hold : all.holds) {
+        kept.holds.push_back(hold);
+        if (nearest_build(need.installed, anywhere) != nullptr) continue;
+        kept.holds.pop_back();
+        given_up.push_back(
+            fmt::format("{} requires {}, which nothing that runs here meets: upgrade or remove {}.", hold.by,
+                        hold.str(), hold.by));
+    }
+    return given_up;
+}
+
+Fixes fitting_build(Need need) {
+    if (auto fixes = smallest_change(need); !fixes.empty()) return fixes;
+    const auto given_up = give_up_the_impossible(need);
+    auto fixes = smallest_change(need);
+    if (fixes.empty()) return {without_any_build(need)};
+    fixes.front().note = sentences({sentences(given_up), fixes.front().note});
+    return fixes;
 }
 
 // If the installed build fits only by compatibility, then that is what failed, and `exact` rules it out.
@@ -216,6 +242,15 @@ Fixes better_build(Need need, bool Target::* exact) {
                                                                                 : Fixes{};
 }
 
+// Of PyTorch's default flavours, the last that asks no more than a CUDA 12 driver.
+std::string most_portable_flavour() {
+    std::string_view flavour;
+    for (const auto& build : catalog(Framework::torch)) {
+        if (build.is_default && build.cuda.part(0) == kCommonCuda) flavour = build.flavour;
+    }
+    return std::string(flavour);
+}
+
 }  // namespace
 
 Fixes build_for_gpu(const Setup& setup) {
@@ -234,8 +269,7 @@ Fixes build_for_gpu(const Setup& setup) {
 Fixes build_for_driver(const Setup& setup) {
     const auto need = need_of(setup);
     // Another build of the framework replaces its companions, but no other package.
-    const bool is_anothers =
-        !setup.package.empty() && setup.package != "torchvision" && setup.package != "torchaudio";
+    const bool is_anothers = !setup.package.empty() && !is_a_companion(setup.package);
     if (!need || !need->target.ceiling || is_anothers) return {};
     auto fixes = better_build(*need, &Target::exact_driver);
     // With no build for this driver, the cause's own fix names the driver that the installed one needs.
@@ -296,15 +330,15 @@ Fixes matching_companions(const Setup& setup) {
         const std::string packages = " torch torchvision torchaudio";
         return {{.title = "remove torch, torchvision and torchaudio, and install them again in one command, "
                           "from one index",
-                 .command = terminal.then(terminal.pip_uninstall() + packages,
-                                          terminal.pip_install() + packages +
-                                              " --index-url https://download.pytorch.org/whl/" +
-                                              tag.value_or(setup.platform.spark ? "cu130" : "cu128")),
+                 .command = terminal.then(
+                     terminal.pip_uninstall() + packages,
+                     terminal.pip_install() + packages + " --index-url https://download.pytorch.org/whl/" +
+                         tag.value_or(setup.platform.spark ? "cu130" : most_portable_flavour())),
                  .note = "Given `pip list`, cuwhy names the versions that keep your PyTorch.",
                  .safety = Safety::review}};
     }
 
-    Fix fix = install_in_place(*build, setup);
+    Fix fix = install_in_place(PackageSet{build}, setup);
     const auto is_at_fault = [&](const Install& wanted) {
         const auto own = setup.facts.version(FactName::of("package.", wanted.package));
         const bool differs =
@@ -319,13 +353,47 @@ Fixes matching_companions(const Setup& setup) {
     return {fix};
 }
 
+Fixes other_release(const Setup& setup) {
+    const auto target = target_of(setup);
+    const auto source = compat::cuda_source(setup.package);
+    const auto version = setup.facts.value(FactName::of("package.", setup.package));
+    if (!target || !source || source == compat::CudaSource::compiled || is_a_companion(setup.package) ||
+        compat::find_release(setup.package, version) == nullptr)
+        return {};
+    const auto need = need_of(setup);
+    const bool is_beside_torch =
+        need && std::ranges::count(need->installed.beside.packages, setup.package, &Wish::package) > 0;
+    const Build* own = is_beside_torch ? installed_build(need->installed) : nullptr;
+    if (own == nullptr && source != compat::CudaSource::own) return {};
+    const auto set = set_around(
+        own, own != nullptr ? need->installed.beside : Wishes{{{{setup.package}, std::string(version)}}},
+        *target);
+    if (!set) {
+        // No release of it is made for this PyTorch, so PyTorch has to go back.
+        const Build* build = own != nullptr ? nearest_build(need->installed, *target) : nullptr;
+        return build != nullptr ? Fixes{replacement(*need, *build)} : Fixes{};
+    }
+    const Member& member = *set->find(setup.package);
+    if (!member.moves()) return {};
+    Fix fix = install_in_place(*set, setup);
+    fix.title =
+        fmt::format("install {} {}, the nearest release that fits {}", setup.package, member.version(),
+                    own != nullptr ? own->label() + " and this machine" : "this machine");
+    if (const auto cudnn = member.release->cudnn.text(); !cudnn.empty() && own == nullptr)
+        fix.note = sentences(
+            {fix.note,
+             fmt::format("It needs cuDNN {} on the search path; `cuwhy check` then says whether it is.",
+                         cudnn)});
+    return {fix};
+}
+
 Fixes framework_libraries(const Setup& setup) {
     const auto need = need_of(setup);
     if (!need || need->installed.framework == Framework::torch) return {};
     const auto own = need->installed.version;
     const Build* build = nearest_build(need->installed, need->target);
     if (build == nullptr || !own || !build->version.within(*own)) return {};
-    Fix fix = install_in_place(*build, setup);
+    Fix fix = install_in_place(PackageSet{build}, setup);
     fix.title =
         fmt::format("install the libraries of {} {}: CUDA {} and cuDNN {}", label_of(build->framework),
                     build->version.str(), build->cuda_name(), build->cudnn.str());

@@ -33,6 +33,8 @@ Fixes prescribe(knowledge::Prescriber prescriber, const Setup& setup) {
             return missing_library(setup);
         case Prescriber::next_release:
             return next_release(setup);
+        case Prescriber::other_release:
+            return other_release(setup);
         case Prescriber::period_environment:
             return period_environment(setup);
         case Prescriber::rejected_architecture:

@@ -19,6 +19,7 @@ Fixes build_for_driver(const Setup& setup);
 Fixes cuda_build(const Setup& setup);
 Fixes next_release(const Setup& setup);
 Fixes matching_companions(const Setup& setup);
+Fixes other_release(const Setup& setup);
 Fixes framework_libraries(const Setup& setup);
 
 // toolchains.cpp

@@ -26,16 +26,18 @@ Fix environment_fix(const Build& build, const Target& target, const Setup& setup
     const auto python = python_for(build, target).str();
     const std::string gcc(newest_gcc(build.cuda));
     const auto name = "torch" + build.version.first(2).str();
-    Fix fix{.title = fmt::format("Python {}, PyTorch {}, nvcc {}{}", python, build.version.str(),
-                                 build.cuda.str(), target.windows ? "" : " and GCC " + gcc),
-            .command = terminal.then(
-                fmt::format("conda create -n {} {} python={} pip{}", name, conda_toolkit(build.cuda), python,
-                            target.windows ? "" : " gxx_linux-64=" + gcc),
-                "conda run -n " + name + " python -m pip install " + pip_arguments(build, setup, true)),
-            .note = target.windows ? "Activate it, and build in Visual Studio's x64 Native Tools prompt."
-                                   : "Activate it, and build the extensions there.",
-            .safety = Safety::review,
-            .install = packages_of(build, setup)};
+    Target inside = target;
+    inside.python = Version::parse(python);
+    Fix fix = install_with("conda run -n " + name + " python -m pip install", set_for(build, setup, inside),
+                           setup, Into::new_environment);
+    fix.title = fmt::format("Python {}, PyTorch {}, nvcc {}{}", python, build.version.str(), build.cuda.str(),
+                            target.windows ? "" : " and GCC " + gcc);
+    fix.command =
+        terminal.then(fmt::format("conda create -n {} {} python={} pip{}", name, conda_toolkit(build.cuda),
+                                  python, target.windows ? "" : " gxx_linux-64=" + gcc),
+                      fix.command);
+    fix.note = target.windows ? "Activate it, and build in Visual Studio's x64 Native Tools prompt."
+                              : "Activate it, and build the extensions there.";
     fix.install.push_back({"python", python, {}});
     fix.install.push_back({"cuda-toolkit", build.cuda.str(), build.cuda.str()});
     if (!target.windows) fix.install.push_back({"gcc", gcc, {}});

@@ -46,6 +46,7 @@ public:
     SymbolCounts counts() const;
 
     const std::map<int, VersionNeed>& versions_needed() const { return needs_; }
+    const std::map<int, std::string>& versions_defined() const { return definitions_; }
     // A library with no versions at all satisfies any need.
     bool satisfies(std::string_view version) const;
 

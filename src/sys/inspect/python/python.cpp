@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "inspect/machine/machine.hpp"
+#include "inspect/project_manager.hpp"
+#include "inspect/python/requirements.hpp"
 #include "util/path.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::inspect {
 namespace {
@@ -14,6 +17,16 @@ Process start_python(Loaders& loaders, const Environment& environment) {
     const auto program = loaders.binaries.open(environment.executable);
     if (program && (*program)->elf.loadable) return {loaders, environment.executable, *program};
     return {loaders, loaders.survey.host.cpu()};
+}
+
+// glibc defines a symbol version for nearly every release.
+void note_glibc(const Python& python) {
+    const int libc = python.started.find("libc.so.6");
+    if (libc < 0) return;
+    Version newest;
+    for (const auto& [index, name] : python.started[libc].binary->symbols().versions_defined())
+        newest = std::max(newest, Version::parse(replace_all(name, "GLIBC_", "")).value_or(newest));
+    if (newest.size() > 0) python.survey.note("host.glibc", newest.str());
 }
 
 }  // namespace
@@ -78,10 +91,13 @@ void survey_python(Python& python) {
     if (!environment.executable.empty()) survey.note("python.executable", environment.executable);
     if (!environment.version.empty()) survey.note("python.version", environment.version);
     survey.note("installer", environment.installer);
+    note_glibc(python);
     survey_torch(python);
     survey_jax(python);
     survey_tensorflow(python);
     note_packages(survey, python.packages);
+    note_requirements(survey, python.packages);
+    note_project_manager(survey, parent_path(environment.prefix), Evident::by_lock_file);
     survey_cupy(python);
     survey_onnxruntime(python);
     survey_ctranslate2(python);

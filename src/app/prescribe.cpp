@@ -1,0 +1,75 @@
+#include "app/prescribe.hpp"
+
+#include "advise/prescribe/requested.hpp"
+#include "app/check.hpp"
+#include "inspect/inspect.hpp"
+#include "inspect/project_manager.hpp"
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::app {
+namespace {
+
+Result<std::vector<advise::Requirement>> parsed(const std::vector<std::string>& texts) {
+    if (texts.empty()) return Error{"name the packages, as in `cuwhy prescribe torch xformers`"};
+    std::vector<advise::Requirement> requirements;
+    for (const auto& text : texts) {
+        if (text.ends_with(".txt") || text.ends_with(".toml") || text.ends_with(".lock") ||
+            text.ends_with(".yml"))
+            return Error{"'" + text + "' is a file's name; `cuwhy check` takes those"};
+        auto requirement = advise::Requirement::parse(text);
+        if (!requirement) return Error{"'" + text + "' is no requirement such as vllm or 'torch>=2.7'"};
+        requirements.push_back(std::move(*requirement));
+    }
+    return requirements;
+}
+
+Facts with_new_environment(const Facts& facts, const std::string& python) {
+    auto kept = facts.where([](const Fact& fact) {
+        return inspect::is_about_hardware(fact) || fact.name.starts_with_any({"os", "installer", "project."});
+    });
+    kept.add({"python.version", python, Origin::given});
+    return kept;
+}
+
+std::string machine_in_words(const Setup& setup) {
+    std::vector<std::string> parts;
+    for (const auto& gpu : setup.gpus)
+        parts.push_back(gpu.label.starts_with("this") ? gpu.capability.sm() : gpu.label);
+    if (setup.driver.version != nullptr) parts.push_back("driver " + setup.driver.version->value);
+    if (const auto python = setup.facts.version("python.version"))
+        parts.push_back("Python " + python->first(2).str());
+    return join(parts, ", ");
+}
+
+}  // namespace
+
+Result<Prescription> prescribe(const std::vector<std::string>& requirements, MachineOptions options,
+                               const std::string& python, const host::Host& host) {
+    const auto wanted = parsed(requirements);
+    if (!wanted) return wanted.error();
+    static const Pattern is_a_python(R"(^[23]\.\d{1,2}(?:\.\d+)?$)");
+    if (!python.empty() && !is_a_python.found_in(python))
+        return Error{"--python takes a version such as 3.12, not '" + python + "'"};
+    options.here = true;
+    const auto snapshot = describe_machine(options, {}, host);
+    if (!snapshot) return snapshot.error();
+
+    inspect::Survey project(host);
+    if (options.env.empty() && options.snapshot.empty())
+        inspect::note_project_manager(project, ".", inspect::Evident::by_any_file);
+    Facts facts = project.facts();
+    facts.add_all(snapshot->facts);
+    if (!python.empty() &&
+        facts.version("python.version").value_or(Version{}).first(2) != Version::parse(python)->first(2))
+        facts = with_new_environment(facts, python);
+
+    const Setup setup(facts);
+    auto prescription = advise::prescribe_requested(*wanted, setup);
+    if (!prescription) return prescription;
+    prescription->machine = machine_in_words(setup);
+    warn_of_unknown_gpus(setup.facts, prescription->warnings);
+    return prescription;
+}
+
+}  // namespace cuwhy::app

@@ -1,0 +1,103 @@
+#include "advise/prescribe/obstacles.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "advise/prescribe/caveats.hpp"
+
+namespace cuwhy::advise {
+namespace {
+
+std::optional<PackageSet> any_set(const std::vector<Order>& orders, const Target& target) {
+    for (const auto& order : orders) {
+        if (auto set = best_set(order, target)) return set;
+    }
+    return std::nullopt;
+}
+
+std::string pythons_in_words(const PackageSet& set) {
+    const auto pythons = set.pythons();
+    return "Python " + pythons.front().str() + (pythons.size() > 1 ? " to " + pythons.back().str() : "");
+}
+
+std::string other_machine(const std::vector<Order>& orders, const Target& target) {
+    Target any_python = target;
+    any_python.python.reset();
+    if (const auto set = any_set(orders, any_python))
+        return fmt::format("Python {} must give: there is a set for {}", target.python->str(),
+                           pythons_in_words(*set));
+    for (const Target& kept : {target, any_python}) {
+        std::optional<PackageSet> set;
+        const auto driver = first_driver_where(
+            kept, [&](const Target& other) { return (set = any_set(orders, other)).has_value(); });
+        if (!driver) continue;
+        return fmt::format("the driver must give: there is a set for driver {} or later{}", *driver,
+                           kept.python == target.python ? "" : ", with " + pythons_in_words(*set));
+    }
+    const Target anywhere{.gpus = target.gpus, .windows = target.windows};
+    const auto last = target.gpus.empty() ? std::nullopt : compat::last_driver_branch(target.gpus.front());
+    if (last && any_set(orders, anywhere)) {
+        return fmt::format("the driver must give: branch {} is the last for {}", *last,
+                           target.gpus.front().sm());
+    }
+    if (target.windows && any_set(orders, {.gpus = target.gpus}))
+        return "Windows must give: there is a set for Linux, and so for WSL 2";
+    const auto has_a_set = [&](ComputeCapability gpu) {
+        return any_set(orders, {.gpus = {gpu}}).has_value();
+    };
+    if (target.gpus.size() > 1 && std::ranges::all_of(target.gpus, has_a_set))
+        return "no set serves " + gpu_list(target) + " together: make an environment for each kind of GPU";
+    return {};
+}
+
+std::string other_packages(const Order& order, const Target& target) {
+    const Target anywhere{.gpus = target.gpus};
+    const auto on_gpus = target.gpus.empty() ? "" : " on " + gpu_list(target);
+    Order growing{order.framework, {}, order.names_framework};
+    if (order.framework && !best_set(growing, anywhere))
+        return fmt::format("no build of {} that cuwhy knows runs{}", label_of(*order.framework), on_gpus);
+    growing.framework_versions = order.framework_versions;
+    if (order.framework && !best_set(growing, anywhere)) {
+        return fmt::format("{}{} must give: no such build runs{}", id_of(*order.framework).view(),
+                           order.framework_versions, on_gpus);
+    }
+    for (const auto& wish : order.wishes.packages) {
+        Order alone{order.framework, {}, order.names_framework, nullptr, {{wish}}};
+        if (!best_set(alone, anywhere))
+            return fmt::format("{} must give: no such release that cuwhy knows runs{}", wish.str(), on_gpus);
+        growing.wishes.packages.push_back(wish);
+        if (!best_set(growing, anywhere)) {
+            return fmt::format("{}{} must give: no such release goes with the other packages{}",
+                               wish.is_named ? "" : "the installed ", wish.str(), on_gpus);
+        }
+    }
+    for (const auto& hold : order.wishes.holds) {
+        growing.wishes.holds.push_back(hold);
+        if (!best_set(growing, anywhere))
+            return fmt::format("{}, which {} requires, must give: no set meets it{}", hold.str(), hold.by,
+                               on_gpus);
+    }
+    return "no set that cuwhy knows runs on this machine";
+}
+
+}  // namespace
+
+std::optional<int> first_driver_where(const Target& target, const std::function<bool(const Target&)>& holds) {
+    for (const auto& release : knowledge::cuda_releases_table()) {
+        const auto cell = target.windows ? release.min_driver_windows : release.min_driver_linux;
+        Target other = target;
+        other.ceiling = Version::parse(release.cuda.text());
+        other.driver = Version::parse(cell.text());
+        if (target.ceiling && other.driver && other.ceiling > target.ceiling && holds(other))
+            return other.driver->part(0);
+    }
+    return std::nullopt;
+}
+
+std::string what_must_give(const std::vector<Order>& orders, const Target& target) {
+    const auto machine = other_machine(orders, target);
+    return machine.empty() ? other_packages(orders.front(), target) : machine;
+}
+
+}  // namespace cuwhy::advise

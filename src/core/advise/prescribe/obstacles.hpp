@@ -1,0 +1,14 @@
+#pragma once
+
+#include "advise/prescribe/order.hpp"
+
+// What has to change where no set exists.
+namespace cuwhy::advise {
+
+// The lowest driver branch after the target's under which `holds` is true.
+std::optional<int> first_driver_where(const Target& target, const std::function<bool(const Target&)>& holds);
+
+// The smallest change first: Python, the driver, both, the GPUs, then the packages.
+std::string what_must_give(const std::vector<Order>& orders, const Target& target);
+
+}  // namespace cuwhy::advise

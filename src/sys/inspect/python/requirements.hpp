@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inspect/python/packages.hpp"
+
+namespace cuwhy::inspect {
+
+// The packages that a prescription may move, and the pins by which any others hold them or PyTorch back.
+void note_requirements(Survey& survey, const Packages& packages);
+
+}  // namespace cuwhy::inspect

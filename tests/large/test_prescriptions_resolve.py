@@ -1,0 +1,80 @@
+"""uv resolves what `cuwhy prescribe` prints, over a grid of GPUs, drivers and Pythons."""
+
+import itertools
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CUWHY = os.environ["CUWHY"]
+UV = Path(sys.executable).with_name("uv")
+GPUS = ["GTX 1080", "V100", "T4", "A100", "RTX 4090", "H100", "B200", "RTX 5090"]
+DRIVERS = ["470", "535", "550", "570", "580", "595"]
+PYTHONS = ["3.9", "3.11", "3.13"]
+REQUESTS = [
+    "torch torchvision torchaudio",
+    "xformers bitsandbytes torchcodec",
+    "vllm",
+    "sglang",
+    "lmdeploy",
+    "unsloth",
+    "unsloth vllm",
+    "whisperx",
+    "faster-whisper",
+    "onnxruntime-gpu",
+    "cupy",
+    "jax",
+    "tensorflow",
+]
+
+
+def distinct_prescriptions(request):
+    """Each command and Python, with the number of the grid's points that get it."""
+    found = {}
+    for gpu, driver, python in itertools.product(GPUS, DRIVERS, PYTHONS):
+        arguments = [*request.split(), "--gpu", gpu, "--driver", driver, "--python", python, "--json"]
+        answer = json.loads(
+            subprocess.run([CUWHY, "prescribe", *arguments], capture_output=True, env={}).stdout
+        )
+        found[answer["command"], python] = found.get((answer["command"], python), 0) + 1
+    return found
+
+
+def resolve(requirements, python):
+    command = [
+        UV,
+        "pip",
+        "compile",
+        "-q",
+        "-",
+        "--python-version",
+        python,
+        "--python-platform",
+        "x86_64-manylinux_2_36",
+    ]
+    return subprocess.run(command, input="\n".join(requirements), capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("wanted", REQUESTS)
+def test_uv_resolves_every_prescription(wanted):
+    points = {"no set": 0, "from PyPI": 0, "from another index": 0}
+    unresolved = []
+    for (command, python), count in distinct_prescriptions(wanted).items():
+        if not command:
+            points["no set"] += count
+            continue
+        words = shlex.split(command.partition(" install ")[2])
+        options = next((index for index, word in enumerate(words) if word.startswith("-")), len(words))
+        points["from PyPI" if options == len(words) else "from another index"] += count
+        # PyPI's flavour stands in for the others, which differ from it only in NVIDIA's wheels.
+        done = resolve([re.sub(r"\+cu\d+$", "", word) for word in words[:options]], python)
+        if done.returncode != 0:
+            unresolved.append(f"Python {python}: {command}\n{done.stderr[-600:]}")
+    print(wanted, points)
+    assert points["from PyPI"] > 0
+    assert unresolved == []
