@@ -8,7 +8,7 @@ TORCH = "torch==2.8.0 numpy"
 VISION = "import torchvision; torchvision.ops.nms"
 VLLM = "import vllm._C, vllm._moe_C; from vllm import LLM"
 # vLLM's kernels link to the driver's library, for which the toolkit's stub stands in.
-STUB = "mkdir stub; ln -s $(dirname $(dirname $(realpath $(which nvcc))))/lib64/stubs/libcuda.so stub/libcuda.so.1"
+STUB = "mkdir stub; ln -s $(dirname $(realpath $(which nvcc)))/../lib64/stubs/libcuda.so stub/libcuda.so.1"
 
 # What is installed, what is then installed over it, the machine, the cause, and what must import afterwards.
 MISFITS = {

@@ -76,11 +76,13 @@ bool GpuTableReader::read(std::string_view text, std::vector<Fact>& facts) {
     if (lines_left_ > 0) --lines_left_;
     if (read_csv(text, facts)) return true;
     const bool is_border = text.starts_with("+--") || text.starts_with("|==") || text.starts_with("|--");
-    const bool has_cells = contains(text, "MiB") || contains(text, "On ") || contains(text, "Off") ||
-                           contains(text, "WDDM") || contains(text, "TCC") || contains(text, "ERR!");
+    const auto has_cells = [&] {
+        return contains(text, "MiB") || contains(text, "On ") || contains(text, "Off") ||
+               contains(text, "WDDM") || contains(text, "TCC") || contains(text, "ERR!");
+    };
     const bool in_table =
         contains(text, "NVIDIA-SMI ") || (is_open() && (is_border || text.starts_with('|')));
-    const auto matches = has_cells && (in_table || is_open() || contains(text, "|")) ? row.search_all(text)
+    const auto matches = (in_table || is_open() || contains(text, "|")) && has_cells() ? row.search_all(text)
                                                                                      : std::vector<Match>{};
     for (const auto& match : matches) {
         if (!match[1].empty()) {

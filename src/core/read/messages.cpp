@@ -31,8 +31,11 @@ bool is_a_warning(std::string_view text) {
     static const Pattern level(
         R"((?:^|[\s\[|=:-])WARN(?:ING)?\b|level=warn|(?:^|\[)W\d{3,4} |: W \S+\] |:\d+: \w*Warning: |^[Ww]arning:)");
     constexpr std::size_t kLongestHeader = 200;
+    const auto header = text.substr(0, kLongestHeader);
+    const bool may_be = header.starts_with('W') || contains(header, "WARN") || contains(header, "[W") ||
+                        contains(header, "W ") || contains(header, "Warn") || contains(header, "warn");
     // NCCL has no higher level.
-    return !contains(text, "NCCL WARN") && level.found_in(text.substr(0, kLongestHeader));
+    return may_be && !contains(text, "NCCL WARN") && level.found_in(header);
 }
 
 std::string cut_to_size(std::string_view text) {

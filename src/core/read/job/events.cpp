@@ -9,9 +9,10 @@
 namespace cuwhy::read {
 
 std::string_view Event::text(std::string_view field) const {
-    for (const auto pair : words(fields)) {
-        if (pair.starts_with(field) && pair.substr(field.size()).starts_with('='))
-            return pair.substr(field.size() + 1);
+    for (auto at = fields.find(field); at != fields.npos; at = fields.find(field, at + 1)) {
+        const auto rest = std::string_view(fields).substr(at + field.size());
+        if ((at == 0 || is_space(fields[at - 1])) && rest.starts_with('='))
+            return {rest.begin() + 1, std::ranges::find_if(rest, is_space)};
     }
     return {};
 }

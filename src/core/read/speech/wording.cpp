@@ -48,13 +48,20 @@ bool is_raise_statement(std::string_view text) {
 }
 
 bool opens_with_words(std::string_view text) {
-    const auto opening = words(text.substr(0, 120));
+    text = text.substr(0, 120);
+    const auto next_word = [&] {
+        const auto start = std::ranges::find_if_not(text, is_space);
+        const auto end = std::find_if(start, text.end(), is_space);
+        text = {end, text.end()};
+        return std::string_view(start, end);
+    };
+    const auto first = next_word();
     const auto is_foreign = [](char c) { return static_cast<unsigned char>(c) >= 0xE3; };  // CJK, in UTF-8
-    if (!opening.empty() && std::any_of(opening[0].begin(), opening[0].end(), is_foreign)) return true;
+    if (std::ranges::any_of(first, is_foreign)) return true;
     const auto is_plain = [](std::string_view word) {
         return word.find_first_of(":/\\[=") == std::string_view::npos;
     };
-    return opening.size() >= 3 && is_plain(opening[0]) && is_plain(opening[1]);
+    return is_plain(first) && is_plain(next_word()) && !next_word().empty();
 }
 
 bool is_personal(std::string_view text) {
