@@ -144,6 +144,8 @@ Result<Report> check_live(MachineOptions options, const std::vector<std::string>
     options.here = true;
     const auto snapshot = describe_machine(options, paths);
     if (!snapshot) return snapshot.error();
+    if (snapshot->facts.has("image.path"))
+        return Error{"--live runs nothing in an image; use it in a container"};
 
     auto inquiry = inquire_into(*snapshot);
     Record& record = inquiry.record;

@@ -72,6 +72,16 @@ std::vector<const FixTemplate*> templates_for(const knowledge::Cause& cause, con
     return patterns;
 }
 
+// Typed here, a command would change this machine and not the image.
+void send_to_the_dockerfile(std::vector<Fix>& fixes) {
+    for (auto& fix : fixes) {
+        if (fix.command.empty()) continue;
+        fix.note.insert(0, fix.note.empty() ? "" : " ");
+        fix.note.insert(
+            0, "This belongs in the image's Dockerfile, as a RUN or an ENV line; then build it again.");
+    }
+}
+
 }  // namespace
 
 std::vector<Fix> fixes_for(const knowledge::Cause& cause, const Setup& setup) {
@@ -88,6 +98,7 @@ std::vector<Fix> fixes_for(const knowledge::Cause& cause, const Setup& setup) {
     }
     const Terminal terminal(setup);
     for (auto& fix : fixes) fix.command = terminal.ready(fix.command);
+    if (setup.facts.has("image.path")) send_to_the_dockerfile(fixes);
     return fixes;
 }
 

@@ -25,7 +25,8 @@ std::optional<Version> cuda_for_ptx(const Setup& setup) {
 }
 
 std::optional<std::string> driver_for_program(const Setup& setup) {
-    const auto cuda = std::max(cuda_to_serve(setup), cuda_for_ptx(setup));
+    const auto cuda =
+        std::max({cuda_to_serve(setup), cuda_for_ptx(setup), setup.facts.version("image.cuda")});
     const auto* row = cuda ? compat::cuda_release(*cuda) : nullptr;
     const auto ceiling = setup.driver.ceiling;
     // If the driver already covers that CUDA, something else wants a newer one.

@@ -8,6 +8,7 @@
 
 #include "formats/decompress.hpp"
 #include "formats/peek_source.hpp"
+#include "formats/tar_index.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::formats {
@@ -96,7 +97,73 @@ Result<Done> walk_members(PeekSource& input, const MemberVisitor& visit) {
     }
 }
 
+// libarchive's place in a tar whose members it steps over.
+struct TarCursor {
+    const RandomAccess& tar;
+    std::uint64_t at = 0;
+    std::string piece;
+    std::optional<Error> failure;
+
+    static la_ssize_t read(archive*, void* cursor, const void** block) {
+        constexpr std::size_t kPiece = 4096;
+        auto& self = *static_cast<TarCursor*>(cursor);
+        auto bytes = self.tar.read_at(self.at, kPiece);
+        if (!bytes) self.failure = bytes.error();
+        self.piece = bytes ? std::move(*bytes) : "";
+        self.at += self.piece.size();
+        *block = self.piece.data();
+        return static_cast<la_ssize_t>(self.piece.size());
+    }
+    static la_int64_t skip(archive*, void* cursor, la_int64_t count) {
+        static_cast<TarCursor*>(cursor)->at += count;
+        return count;
+    }
+};
+
+TarEntry tar_entry_of(archive* reader, archive_entry* entry) {
+    const auto text = [](const char* name) { return std::string(name == nullptr ? "" : name); };
+    using enum TarEntry::Kind;
+    const auto type = archive_entry_filetype(entry);
+    const char* original = archive_entry_hardlink(entry);
+    const auto plain_or_sparse = archive_entry_sparse_count(entry) == 0 ? file : sparse_file;
+    return {.path = text(archive_entry_pathname(entry)),
+            .kind = original != nullptr ? hard_link
+                    : type == AE_IFREG  ? plain_or_sparse
+                    : type == AE_IFDIR  ? folder
+                    : type == AE_IFLNK  ? link
+                                        : other,
+            .target = text(original != nullptr ? original : archive_entry_symlink(entry)),
+            .mode = archive_entry_perm(entry),
+            .offset = static_cast<std::uint64_t>(archive_filter_bytes(reader, 0)),
+            .size = static_cast<std::uint64_t>(archive_entry_size(entry))};
+}
+
 }  // namespace
+
+Result<std::vector<TarEntry>> index_tar(const RandomAccess& tar, std::size_t memory) {
+    const std::unique_ptr<archive, decltype(&archive_read_free)> reader(archive_read_new(),
+                                                                        archive_read_free);
+    archive_read_support_format_tar(reader.get());
+    archive_read_support_format_empty(reader.get());
+    TarCursor cursor{tar};
+    int status =
+        archive_read_open2(reader.get(), &cursor, nullptr, TarCursor::read, TarCursor::skip, nullptr);
+    std::vector<TarEntry> entries;
+    std::size_t used = 0;
+    for (archive_entry* entry = nullptr; status == ARCHIVE_OK || status == ARCHIVE_WARN;) {
+        status = read_header(reader.get(), &entry);
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN) break;
+        used += entries.emplace_back(tar_entry_of(reader.get(), entry)).footprint();
+        if (used > memory) return Error{"it has more files than cuwhy lists in memory (unpack it first)"};
+    }
+    if (cursor.failure) return *cursor.failure;
+    if (status != ARCHIVE_EOF) return archive_damage(reader.get());
+    // A compressed stream's checksum is at its end.
+    if (const auto end = tar.read_at(tar.size(), 1); !end) return end.error();
+    // To libarchive, a step beyond the end is the end.
+    if (cursor.at > tar.size()) return Error{"the archive is cut short"};
+    return entries;
+}
 
 bool is_archive(std::string_view head) {
     using namespace std::string_view_literals;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "inspect/files/files.hpp"
+#include "inspect/images/image.hpp"
 #include "inspect/machine/machine.hpp"
 #include "inspect/path_setters.hpp"
 #include "util/text.hpp"
@@ -47,6 +48,9 @@ Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optiona
 }  // namespace
 
 Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
+    if (std::ranges::any_of(request.paths,
+                            [&](const auto& path) { return images::may_be_an_image(host, path); }))
+        return images::snapshot_of_image(host, request);
     if (request.paths.size() == 1 && request.env.empty() &&
         (is_environment(host, request.paths[0]) || holds_packages(host, request.paths[0]))) {
         auto whole = request;

@@ -55,6 +55,11 @@ void judge_driver(const Setup& setup, Findings& findings) {
                                             ceiling->str(), setup.stack.label()),
                                 support, "driver-too-old",
                                 setup.stack.cuda_is_guessed ? Confidence::possible : Confidence::certain});
+            if (facts.has("image.compat") && !is_geforce(facts)) {
+                findings.back().at_most = Confidence::possible;
+                findings.back().detail =
+                    "on a data-centre GPU, the image's forward-compatibility libraries may serve";
+            }
             break;
         case compat::DriverFit::minor_version:
             findings.push_back({"driver-a-minor-behind", both, support});

@@ -148,6 +148,9 @@ void add_image(Declared& declared, std::string_view image, Requirement where) {
     static const Pattern tagged(
         R"((?:^|/)(pytorch/pytorch|tensorflow/tensorflow|vllm/vllm-openai|lmsysorg/sglang):v?(\d+\.\d+(?:\.\d+)?(?:\.post\d+)?)(?:-([^@]*))?)");
     static const Pattern with_a_framework(R"(torch|tensorflow|jax|vllm|sglang|tritonserver|rapidsai|^\$)");
+    static const Pattern cuda_base(R"((?:^|/)nvidia/cuda:(\d+\.\d+))");
+    if (const auto cuda = cuda_base.search(image))
+        declared.cuda_images.push_back({std::string((*cuda)[1]), where.line});
     const auto match = tagged.search(image);
     if (!match) {
         if (with_a_framework.found_in(image))
@@ -164,6 +167,7 @@ void add_image(Declared& declared, std::string_view image, Requirement where) {
 
 Result<Declared> read_dockerfile(std::string_view text) {
     constexpr std::size_t kMostInstructions = 5000;
+    static const Pattern lifts_the_requirement(R"(NVIDIA_(?:DISABLE_REQUIRE[= ]"?[1tT]|REQUIRE_CUDA))");
     const auto instructions = instructions_of(text);
     if (instructions.size() > kMostInstructions) return Error{"it has more than 5,000 instructions"};
     Variables variables;
@@ -177,6 +181,7 @@ Result<Declared> read_dockerfile(std::string_view text) {
         const auto verb = lower(arguments[0]);
         arguments.erase(arguments.begin());
         if (verb == "arg" || verb == "env") set_variables(variables, arguments);
+        if (verb == "env" && lifts_the_requirement.found_in(instruction)) stage->cuda_images.clear();
         if (verb == "run") add_run(*stage, instruction, variables, line);
         if (const auto from = stages.find(packages_copied_from(instruction));
             verb == "copy" && from != stages.end() && !from->first.empty() &&

@@ -55,6 +55,13 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
     auto declared = read(replace_all(replace_all(formats::as_utf8(*bytes), "\r\n", "\n"), "\r", "\n"));
     if (!declared) return Error{path + ": " + declared.error().message};
     for (const auto& problem : declared->unread) warn_at(survey, path, problem);
+    for (const auto& [cuda, line] : declared->cuda_images)
+        survey.snapshot.facts.add({"image.cuda",
+                                   cuda,
+                                   Origin::measured,
+                                   {},
+                                   {.source = path, .line = line},
+                                   "nvidia/cuda:" + cuda});
     auto next = declared->packages.begin();
     const auto add_packages_above = [&](std::uint64_t line) {
         for (; next != declared->packages.end() && next->line < line; ++next) {

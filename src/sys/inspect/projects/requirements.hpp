@@ -28,9 +28,10 @@ struct Mention {
 
 struct Declared {
     std::vector<Requirement> packages;
-    std::vector<Mention> indexes;   // each with the option that names it, if one does
-    std::vector<Mention> includes;  // files of requirements or constraints
-    std::vector<Mention> unread;    // each a clause that says what was not understood
+    std::vector<Mention> indexes;      // each with the option that names it, if one does
+    std::vector<Mention> includes;     // files of requirements or constraints
+    std::vector<Mention> unread;       // each a clause that says what was not understood
+    std::vector<Mention> cuda_images;  // the CUDA of each nvidia/cuda image that is run
 
     // One line of a requirements file: a requirement, a wheel's address, or an option.
     void add_pip(std::string_view text, Requirement where);

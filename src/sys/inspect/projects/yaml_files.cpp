@@ -82,10 +82,33 @@ void add_services(Declared& declared, const Yaml& file) {
     }
 }
 
+// An alias stands for all of its anchor, so a small file can stand for a vast one, or an endless one.
+bool expands_within(const Yaml& file, std::size_t limit) {
+    constexpr std::size_t kNodeSize = 8;
+    std::size_t size = 0;
+    std::vector<Yaml> ahead;
+    const auto meet = [&](const Yaml& node) {
+        size += kNodeSize + (node.IsScalar() ? node.Scalar().size() : 0);
+        if (node.IsMap() || node.IsSequence()) ahead.push_back(node);
+    };
+    for (meet(file); !ahead.empty() && size <= limit;) {
+        const Yaml node = ahead.back();
+        ahead.pop_back();
+        for (const auto& child : node) {
+            if (node.IsMap()) meet(child.first);
+            meet(node.IsMap() ? child.second : static_cast<const Yaml&>(child));
+        }
+    }
+    return size <= limit;
+}
+
 Result<Declared> read_yaml(std::string_view text, void (*add)(Declared&, const Yaml&)) {
     try {
+        const Yaml file = YAML::Load(std::string(text));
+        if (!expands_within(file, (std::size_t{1} << 20) + 10 * text.size()))
+            return Error{"its aliases make it more than 1 MiB and ten times larger than it is written"};
         Declared declared;
-        add(declared, YAML::Load(std::string(text)));
+        add(declared, file);
         return declared;
     } catch (const YAML::Exception& error) {
         return Error{fmt::format("line {}: {}", error.mark.line + 1, error.msg)};
