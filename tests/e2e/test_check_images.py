@@ -72,6 +72,7 @@ FORMS = {
         "gzip", tar(oci_files([compress("zstd", one) for one in layers]))
     ),
     "dotted names": lambda layers: tar({f"./{name}": one for name, one in oci_files(layers).items()}),
+    "no padding": lambda layers: tar(docker_files([*layers, tar({"note": b"text"})[:516]])),
     "an empty layer": lambda layers: tar(docker_files([*layers, bytes(1024)])),
 }
 

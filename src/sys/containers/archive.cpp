@@ -157,9 +157,12 @@ Result<std::vector<TarEntry>> index_tar(const RandomAccess& tar, std::size_t mem
         if (used > memory) return Error{"it has more files than cuwhy lists in memory (unpack it first)"};
     }
     if (cursor.failure) return *cursor.failure;
-    if (status != ARCHIVE_EOF) return archive_damage(reader.get());
+    if (status != ARCHIVE_EOF && entries.empty()) return archive_damage(reader.get());
     // A compressed stream's checksum is at its end.
     if (const auto end = tar.read_at(tar.size(), 1); !end) return end.error();
+    // `umoci insert` stops at its last file's last byte, without padding, and other tools accept that.
+    if (!entries.empty() && entries.back().offset + entries.back().size == tar.size()) return entries;
+    if (status != ARCHIVE_EOF) return archive_damage(reader.get());
     // To libarchive, a step beyond the end is the end.
     if (cursor.at > tar.size()) return Error{"the archive is cut short"};
     return entries;

@@ -51,11 +51,16 @@ void judge_image(const Setup& setup, Findings& findings) {
     const bool refused = stated ? !may_start(facts.value("env.NVIDIA_REQUIRE_CUDA"), facts)
                                 : is_geforce(facts) && wanted >= Version{12, 6};
     if (!refused && (stated || !major_behind)) return;
+    // Lets the fix tell a base image that is too new from a framework that is.
+    const Fact foreseen{.name = "symptom",
+                        .value = "container-needs-newer-driver",
+                        .origin = Origin::inferred,
+                        .reasoning = "the container toolkit compares the two before it starts the image"};
     findings.push_back(
         {.name = "driver-below-image",
          .statement = fmt::format("the driver implements CUDA up to {}, and the image asks for {}",
                                   ceiling->str(), image->value),
-         .support = support_of({image, setup.driver.cuda}),
+         .support = support_of({image, setup.driver.cuda, &foreseen}),
          .cause = "driver-too-old",
          .at_most = refused ? Confidence::likely : Confidence::possible,
          .detail = refused ? "NVIDIA's container toolkit will not start it"
