@@ -18,7 +18,8 @@ Command inspect_command() {
         .name = "inspect",
         .summary = "Print the facts that check goes by; as JSON, they are a snapshot",
         .examples = {"cuwhy inspect", "cuwhy inspect --json > node1.json", "cuwhy inspect build/ext.so"},
-        .options = {{"PATH", "PATH", "Binaries, wheels, files of pins, Caffe models, or folders of them",
+        .options = {{"PATH", "PATH",
+                     "Binaries, wheels, files of pins, Caffe models, folders, or a saved image",
                      &arguments->paths}},
         .run = [arguments] {
             const auto snapshot = app::describe_machine(arguments->machine, arguments->paths);

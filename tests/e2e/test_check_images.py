@@ -167,12 +167,13 @@ def test_the_images_variables_count_and_ours_do_not(cuwhy, layers, save, tmp_pat
             {"WorkingDir": "/srv", "Entrypoint": ["/bin/sh", "-c", ". env/bin/activate && python app.py"]},
             False,
         ),
-        ({"Entrypoint": ["conda", "run", "-n", "env"], "Cmd": None}, False),
+        ({"Entrypoint": ["/base/bin/conda", "run", "-n", "env"], "Cmd": None}, False),
         ({"Entrypoint": ["/start.sh"]}, True),
     ],
 )
 def test_an_environment_off_the_path_is_found(cuwhy, layers, save, run, guessed):
-    report = cuwhy.json("check", save(oci_files(layers, config(Env=None, **run))), *TOO_NEW)
+    conda = tar({"base/conda-meta/history": b""})
+    report = cuwhy.json("check", save(oci_files([*layers, conda], config(Env=None, **run))), *TOO_NEW)
     assert faults(report)[0] == "gpu-too-new"
     assert any("as if something activated it" in one for one in report["warnings"]) == guessed
 

@@ -78,7 +78,7 @@ void send_to_the_dockerfile(std::vector<Fix>& fixes) {
         if (fix.command.empty()) continue;
         fix.note.insert(0, fix.note.empty() ? "" : " ");
         fix.note.insert(
-            0, "This belongs in the image's Dockerfile, as a RUN or an ENV line; then build it again.");
+            0, "Make the change in the image's Dockerfile: installs go in RUN, and variables in ENV.");
     }
 }
 

@@ -88,20 +88,21 @@ void configure(TarHost& files, const SavedImage& image) {
 // As in `/app/.venv/bin/python`, `. /venv/bin/activate` and `conda run -n NAME`; empty if none is named.
 std::string environment_in(const SavedImage& image, const std::vector<std::string>& environments) {
     const auto command = join(image.command, " ");
+    const bool uses_conda = contains(command, "conda") || contains(command, "mamba");
+    std::string last;  // conda itself lies in an environment
     std::string_view previous;
     for (const auto word : words(command, " \t;&\"'=")) {
         const auto path = normal_path(join_path(image.working_folder, word));
-        const bool names_one = contains(command, "conda") || contains(command, "mamba");
         for (const auto& prefix : environments) {
             const bool named = prefix == path || base_name(prefix) == word;
             if ((contains(word, "bin/") && parent_path(path) == prefix + "/bin") ||
-                (names_one && named &&
+                (uses_conda && named &&
                  std::ranges::count(words("-n --name -p --prefix activate"), previous) > 0))
-                return prefix;
+                last = prefix;
         }
         previous = word;
     }
-    return {};
+    return last;
 }
 
 bool holds_gpu_software(const Snapshot& snapshot) {
@@ -117,9 +118,13 @@ Result<Snapshot> survey_software(const TarHost& files, const SavedImage& image, 
     if (!env.empty()) return survey(env);
     auto environments = files.folders_holding("pyvenv.cfg");
     std::ranges::copy(files.folders_holding("conda-meta"), std::back_inserter(environments));
-    environments.resize(std::min(environments.size(), kMostEnvironments));
     auto started = survey(environment_in(image, environments));
     if (!started) return started;
+    if (environments.size() > kMostEnvironments) {
+        started->warnings.emplace_back(
+            "the image has more than 16 environments; judge the others with --env");
+        return started;
+    }
 
     // An entry point's script, or a shell's profile, may activate any of the others.
     const std::string prefix(started->facts.value("python.prefix"));
