@@ -63,6 +63,19 @@ TEST(Judges, Builds) {
     kBuilds.check();
 }
 
+const JudgeTable kImage(
+    judge_image, Origin::measured,
+    {
+        {"image.cuda=12.8|driver.cuda=12.4|gpu.name=GeForce RTX 4090",
+         "driver-below-image: driver-too-old likely"},
+        {"image.cuda=12.8|driver.cuda=12.4|gpu.name=A100", ""},
+        {"image.cuda=13.0|driver.cuda=12.4|gpu.name=A100", "driver-below-image: driver-too-old possible"},
+        {"image.cuda=13.0|image.cuda=12.4|driver.cuda=12.4", ""},  // the project offers one that fits
+    });
+TEST(Judges, Image) {
+    kImage.check();
+}
+
 const std::string kGroupedModel = "caffe.grouped_layers[net]=1|caffe.handles[net]=";
 const JudgeTable kCaffeGroups(
     judge_caffe_groups, Origin::measured,
