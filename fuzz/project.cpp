@@ -1,7 +1,11 @@
 // Reads the bytes as each kind of a project's files.
+#include <algorithm>
+
 #include "compat/markers.hpp"
 #include "compat/pep440.hpp"
+#include "inspect/projects/build_files.hpp"
 #include "inspect/projects/readers.hpp"
+#include "inspect/projects/source_text.hpp"
 #include "target.hpp"
 
 void cuwhy::fuzz::test_one(std::string_view bytes) {
@@ -15,4 +19,9 @@ void cuwhy::fuzz::test_one(std::string_view bytes) {
             compat::marker_holds(package.marker, values);
         }
     }
+    for (const auto language : {inspect::BuildLanguage::python, inspect::BuildLanguage::make})
+        inspect::fixed_architectures(inspect::read_build_file(bytes, language));
+    require(std::ranges::count(inspect::unguarded_cxx(inspect::without_cxx_remarks(bytes)), '\n') ==
+                std::ranges::count(bytes, '\n') + 1,
+            "a source's lines keep their numbers");
 }

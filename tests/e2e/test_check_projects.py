@@ -253,6 +253,16 @@ INSTALLED = {
         None,
     ),
     "loose-in-a-script": ({"setup.py": 'a = ["torch"]\nif mac:\n    a.append("torch<2.3")'}, None),
+    "old-beside-development": (
+        pip("torch==2.2.2") | {"requirements-dev.txt": "torch==2.8.0"},
+        ("2.2.2", "12.1"),
+    ),
+    "idle-constraint": (pip("-c constraints.txt", "numpy") | {"constraints.txt": "torch==2.2.2"}, None),
+    "idle-uv-constraint": (
+        {"pyproject.toml": PROJECT.format("numpy") + '[tool.uv]\nconstraint-dependencies = ["torch==2.2.2"]'},
+        None,
+    ),
+    "constraint": (pip("-c c.txt", "torchvision") | {"c.txt": "torch==2.2.2"}, ("2.2.2", "12.1")),
     "index-lacks-it": (pip(f"--extra-index-url {INDEX}/cu118", "torch==2.8.0"), ("2.8.0", "12.8")),
     "only-index": (pip(f"--index-url {INDEX}/cu118", "torch>=2.1,<2.9"), ("2.7.1", "11.8")),
     "only-index-for-cpus": (pip(f"-i {INDEX}/cpu", "torch==2.8.0"), ("2.8.0", "none")),
@@ -326,7 +336,7 @@ INSTALLED = {
 
 @pytest.mark.parametrize(("files", "expected"), INSTALLED.values(), ids=INSTALLED)
 def test_what_is_judged_is_what_would_be_installed(cuwhy, tmp_path, files, expected):
-    report = check(cuwhy, tmp_path, files, "--gpu", "RTX 5090", "--driver", "570")
+    report = check(cuwhy, tmp_path, files, "--gpu", "RTX 5090", "--driver", "580")
     release = fact(report, "torch.version")
     assert (release and (release.partition("+")[0], fact(report, "torch.cuda"))) == expected
 
@@ -343,6 +353,26 @@ def test_a_password_beside_a_pin_is_not_quoted(cuwhy, tmp_path, files):
     report = check(cuwhy, tmp_path, files, "--gpu", "RTX 5090")
     assert faults(report) == ["gpu-too-new"]
     assert "secret" not in str(report)
+
+
+@pytest.mark.parametrize(
+    ("files", "gpu", "driver", "expected"),
+    [
+        (pip("torch"), "A100", "550", ["driver-too-old"]),
+        (pip("torch>=2", "torchvision"), "GTX 1080", "580", ["gpu-too-old"]),
+        (pip(f"-i {INDEX}/cu118", "torch"), "RTX 5090", "580", ["gpu-too-new"]),
+        (pip(f"-i {INDEX}/cu126", "torch"), "A100", "570", []),
+        (pip("torch"), "A100", "610", []),
+        (pip("torch", "vllm"), "A100", "550", []),
+        ({"environment.yml": "dependencies: [pytorch]"}, "A100", "550", []),
+        ({"Dockerfile": "FROM a\nRUN pip install torch"}, "A100", "550", []),
+    ],
+)
+def test_loose_pins_are_judged_as_the_release_of_today(cuwhy, tmp_path, files, gpu, driver, expected):
+    report = check(cuwhy, tmp_path, files, "--gpu", gpu, "--driver", driver)
+    assert faults(report) == expected
+    assert ("an installer takes" in str(report["diagnoses"])) == bool(expected)
+    assert len(report["warnings"]) == (0 if expected else 1)
 
 
 def test_a_key_of_endless_parts_is_refused(cuwhy, tmp_path):
@@ -378,7 +408,7 @@ def test_ok_says_which_pin_was_judged(cuwhy, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "gpu", "words"),
     [
-        ("requirements.txt", "numpy\ntorch>=1.0\n", "A100", "nothing in it is judged"),
+        ("requirements.txt", "numpy\ntorch>=1.0\n", "A100", "holds no framework to a release"),
         ("requirements.txt", "torch==99.0.0\n", "A100", "torch 99.0.0 is newer than cuwhy's tables"),
         ("requirements.txt", "tensorflow==1.14.0\n", "A100", "is named tensorflow-gpu"),
         ("requirements.txt", "vllm==99.0\n", "A100", "vllm 99.0.0 is newer than cuwhy's tables"),

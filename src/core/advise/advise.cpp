@@ -75,6 +75,7 @@ std::vector<const FixTemplate*> templates_for(const knowledge::Cause& cause, con
 }  // namespace
 
 std::vector<Fix> fixes_for(const knowledge::Cause& cause, const Setup& setup) {
+    if (auto recipe = source_recipe(setup); !recipe.empty()) return recipe;
     std::vector<Fix> fixes;
     std::set<std::string_view> answered_groups;
     for (const auto* listed : templates_for(cause, setup)) {

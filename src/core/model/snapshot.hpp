@@ -32,15 +32,23 @@ struct FileSummary {
     std::string problem;  // why it could not be read in full
 };
 
+// One way in which a project may be installed.
+struct Choice {
+    enum class Role { main, variant, development };  // requirements.txt, -mac.txt or an extra, -dev.txt
+
+    Facts facts;  // with a framework's release, unless it is loose and that cannot be told
+    std::string file;
+    Role role = Role::main;
+    bool loose = false;  // its pins hold no framework back
+};
+
 // A machine and its software, unjudged.
 struct Snapshot {
     std::string host;
     Facts facts;
     std::vector<FileSummary> files;
     std::vector<std::string> warnings;  // what could not be read
-    // The ways in which a project may be installed, each with a framework's release. Never saved: one is
-    // chosen as soon as the GPU is known.
-    std::vector<Facts> choices;
+    std::vector<Choice> choices;        // never saved: one is chosen as soon as the GPU is known
 };
 
 }  // namespace cuwhy

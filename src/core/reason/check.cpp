@@ -24,6 +24,17 @@ std::string fault_key(const Finding& finding, const std::string& package, const 
     return key;
 }
 
+// One recipe cures both a project's sources and the PyTorch that they are built on.
+bool joins_the_recipe(const Finding& finding, const Findings& all, const Facts& facts) {
+    const auto is_of_sources = [](const Finding& one) {
+        return one.name == "source-needs-edits" || one.name == "source-needs-older-release";
+    };
+    const bool is_of_torch = std::ranges::any_of(
+        finding.support, [](const Fact& fact) { return fact.name.starts_with("torch."); });
+    return is_of_sources(finding) ||
+           (is_of_torch && facts.has("source.torch") && std::ranges::any_of(all, is_of_sources));
+}
+
 struct Fault {
     Facts support;
     std::string package;  // empty unless all its findings are about packages, and then the first
@@ -40,7 +51,11 @@ std::shared_ptr<const Setup> setup_of_fault(Fault fault, const Facts& facts) {
         subjects.insert(fact.subject);
         if (incident.framework_at_fault.empty()) incident.framework_at_fault = framework_of(fact.name);
     }
+    const bool is_of_sources =
+        std::ranges::any_of(support, [](const Fact& fact) { return fact.name.starts_with("source."); });
+    support = support.where([](const Fact& fact) { return !fact.name.starts_with("source."); });
     support.add_all(facts.where([&](const Fact& fact) {
+        if (fact.name.starts_with("source.")) return is_of_sources;
         const bool of_one_load =
             fact.name.starts_with_any({"extension.", "symbol.", "library.shadow", "library.missing",
                                        "library.elsewhere", "package.conflict"});
@@ -74,7 +89,10 @@ Inquiry check(const Facts& facts) {
     const InstalledPackages installed(setup.facts);
     for (const auto& finding : findings) {
         const auto package = installed.at_fault(finding.support);
-        const auto [place, fresh] = places.emplace(fault_key(finding, package, setup.facts), faults.size());
+        const auto key = joins_the_recipe(finding, findings, setup.facts)
+                             ? "recipe"
+                             : fault_key(finding, package, setup.facts);
+        const auto [place, fresh] = places.emplace(key, faults.size());
         if (fresh) {
             faults.push_back(
                 {{.cause = finding.cause, .summary = finding.in_full()}, {.found = finding.strength()}});

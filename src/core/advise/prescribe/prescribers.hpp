@@ -24,6 +24,8 @@ Fixes framework_libraries(const Setup& setup);
 // toolchains.cpp
 Fixes whole_environment(const Setup& setup);
 Fixes period_environment(const Setup& setup);
+// The environment and every edit with which a project's sources build; none for any other fault.
+Fixes source_recipe(const Setup& setup);
 
 // toolkits.cpp
 Fixes matching_toolkit(const Setup& setup);

@@ -10,7 +10,7 @@ Findings judge(const Setup& setup) {
         judge_machine,      judge_gpu_state, judge_jit_cache,    judge_loader,  judge_packages,
 
         judge_architecture, judge_builds,    judge_caffe_groups, judge_devices, judge_driver,
-        judge_known_bugs,   judge_memory,    judge_binaries,
+        judge_known_bugs,   judge_memory,    judge_binaries,     judge_sources,
     };
     Findings findings;
     for (const Judge one : judges) one(setup, findings);

@@ -24,5 +24,6 @@ void judge_jit_cache(const Setup& setup, Findings& findings);
 void judge_loader(const Setup& setup, Findings& findings);
 void judge_machine(const Setup& setup, Findings& findings);
 void judge_packages(const Setup& setup, Findings& findings);
+void judge_sources(const Setup& setup, Findings& findings);
 
 }  // namespace cuwhy::reason

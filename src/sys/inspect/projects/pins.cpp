@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "compat/builds.hpp"
 #include "compat/pep440.hpp"
@@ -17,40 +16,57 @@ namespace {
 using compat::PackageVersion;
 using Releases = std::vector<std::string_view>;
 
-// An installer takes the newest release that is allowed. A pin that allows the newest of all holds nothing
-// back.
-std::string release_of(const Pin& pin, const Releases& releases, Survey& survey) {
+// An installer takes the newest release that is allowed. Empty if there is none.
+std::string newest_allowed(std::string_view versions, const Releases& releases) {
     std::optional<PackageVersion> newest;
-    std::optional<PackageVersion> newest_allowed;
     std::string taken;
     for (const auto release : releases) {
         const auto version = PackageVersion::parse(release);
-        newest = std::max(newest, version);
-        if (version <= newest_allowed || compat::satisfies(release, pin.versions) != true) continue;
-        newest_allowed = version;
+        if (version <= newest || compat::satisfies(release, versions) != true) continue;
+        newest = version;
         taken = release;
     }
+    return taken;
+}
+
+// Empty for a pin that allows the newest of all, and so holds nothing back.
+std::string release_of(const Pin& pin, const Releases& releases, Survey& survey) {
+    const auto newest = newest_allowed("", releases);
     auto exact = exact_version(pin);
-    if (exact.empty()) return newest_allowed == newest ? "" : taken;
-    if (PackageVersion::parse(exact.substr(0, exact.find('+'))) <= newest) return exact;
+    if (exact.empty())
+        return compat::satisfies(newest, pin.versions) == true ? "" : newest_allowed(pin.versions, releases);
+    if (PackageVersion::parse(exact.substr(0, exact.find('+'))) <= PackageVersion::parse(newest))
+        return exact;
     survey.warn(
         fmt::format("{}: {} {} is newer than cuwhy's tables, and is not judged", pin.file, pin.name, exact));
     return {};
 }
 
 template <typename Row>
-std::string release_in(std::span<const Row> table, const std::optional<Pin>& pin, Survey& survey) {
+Releases releases_in(std::span<const Row> table) {
     Releases releases;
     for (const auto& row : table) releases.push_back(row.version.text());
-    return pin ? release_of(*pin, releases, survey) : "";
+    return releases;
 }
 
-std::string torch_release(std::optional<Pin> torch, const Pins& pins, Survey& survey) {
-    auto release = release_in(knowledge::torch_builds_table(), torch, survey);
-    const auto newest = torch && !release.empty() ? newest_on_offer(*torch, pins) : "";
-    if (!torch || newest.empty()) return release;
-    torch->versions += ",<=" + newest;
-    return release_in(knowledge::torch_builds_table(), torch, survey);
+template <typename Row>
+std::string release_in(std::span<const Row> table, const std::optional<Pin>& pin, Survey& survey) {
+    return pin ? release_of(*pin, releases_in(table), survey) : "";
+}
+
+// A range stops at the last release for the project's Python and in its only index.
+std::string torch_on_offer(const Pin& torch, const Pins& pins) {
+    const auto last = newest_on_offer(torch, pins);
+    auto versions = torch.versions;
+    if (!last.empty()) versions += (versions.empty() ? "<=" : ",<=") + last;
+    return newest_allowed(versions, releases_in(knowledge::torch_builds_table()));
+}
+
+std::string torch_release(const std::optional<Pin>& torch, const Pins& pins, Survey& survey) {
+    if (!torch) return {};
+    if (!exact_version(*torch).empty()) return release_in(knowledge::torch_builds_table(), torch, survey);
+    const auto newest = knowledge::torch_builds_table().back().version.text();
+    return compat::satisfies(newest, torch->versions) == true ? "" : torch_on_offer(*torch, pins);
 }
 
 // The old releases for GPUs had a name of their own.
@@ -95,9 +111,7 @@ std::optional<Pin> torch_pinned_by(const Pin& package, Facts& facts, Survey& sur
 
 std::optional<Pin> torch_of(const Pins& pins, Facts& facts, Survey& survey) {
     auto torch = pin_of(pins, "torch pytorch pytorch-gpu");
-    std::set<std::string_view> packages;
-    for (const auto& row : knowledge::package_pins_table()) packages.insert(row.package.raw);
-    for (const auto name : packages) {
+    for (const auto& [name, pins_torch] : tabled_packages()) {
         const auto package = pin_of(pins, name);
         if (package) facts.add(package->fact(FactName::of("pin.", name), package->versions));
         auto implied = package ? torch_pinned_by(*package, facts, survey) : std::nullopt;
@@ -137,6 +151,28 @@ std::optional<Facts> facts_of(const Pins& pins, Survey& warnings) {
     add(tensorflow, "tensorflow.version", tensorflow_release(pins, tensorflow, warnings));
     add(jax, "jax.version", release_in(knowledge::jax_builds_table(), jax, warnings));
     return holds_one ? facts : Facts();
+}
+
+Facts facts_of_loose(const Pins& pins) {
+    const auto named = std::ranges::find(pins.packages, "torch", &Requirement::name);
+    // conda's channels, an image and a package with a pin of its own each lead to other releases.
+    const bool has_other_say = std::ranges::any_of(pins.packages, [](const Requirement& one) {
+        return decides_a_framework(one.name) && !one.name.starts_with("tensorflow") &&
+               !one.name.starts_with("jax") &&
+               (one.conda || one.preinstalled || !exact_version(one).empty() ||
+                !(one.name == "torch" || one.name == "torchvision" || one.name == "torchaudio"));
+    });
+    if (named == pins.packages.end() || has_other_say) return {};
+    Pin torch = pin_of(pins, "torch").value_or(Pin{*named});
+    const auto release = torch_on_offer(torch, pins);
+    const auto* by_default = compat::default_torch_build(Version::parse(release).value_or(Version{}));
+    if (release.empty() || by_default == nullptr) return {};
+    auto version = torch.fact("torch.version", release, true);
+    auto cuda = flavour_of(torch, release, pins)
+                    .value_or(torch.fact("torch.cuda", std::string(by_default->cuda.text()), true));
+    version.reasoning = cuda.reasoning = fmt::format(
+        "No pin holds PyTorch back, so an installer takes {} for CUDA {} today.", release, cuda.value);
+    return Facts({version, cuda, torch.fact("pin.torch", torch.versions.empty() ? ">=0" : torch.versions)});
 }
 
 }  // namespace cuwhy::inspect

@@ -12,6 +12,7 @@
 #include "inspect/projects/pins.hpp"
 #include "inspect/projects/readers.hpp"
 #include "util/path.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -30,7 +31,8 @@ void warn_at(Survey& survey, const std::string& path, const Mention& problem) {
 bool is_of_interest(const Requirement& one) {
     static const auto beside =
         words("python pytorch-cuda cudatoolkit cuda-version cpuonly nvidia-cuda-runtime-cu12");
-    return decides_a_framework(one.name) || std::ranges::count(beside, one.name) > 0;
+    return is_a_framework(one.name) || tabled_packages().contains(one.name) ||
+           std::ranges::count(beside, one.name) > 0;
 }
 
 // A Dockerfile names the place to which it has copied a file, from its own folder or the one above.
@@ -62,10 +64,11 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
             if (is_of_interest(*next)) pins.packages.push_back(std::move(*next));
         }
     };
-    for (const auto& [address, line] : declared->indexes)
-        pins.indexes.push_back({.index = address, .line = line, .file = path});
-    for (const auto& [name, line] : declared->includes) {
+    for (const auto& index : declared->indexes)
+        pins.indexes.push_back({.index = index.text, .line = index.line, .file = path});
+    for (const auto& [name, line, constraint] : declared->includes) {
         add_packages_above(line);
+        const auto before = pins.packages.size();
         if (contains(name, "://")) {
             warn_at(survey, path, {"a file that is included from the network is not read", line});
             continue;
@@ -77,6 +80,7 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
         } else if (const auto done = gather(survey, included, read_requirements, seen, pins); !done) {
             survey.warn(done.error().message);
         }
+        for (auto& one : std::span(pins.packages).subspan(before)) one.constraint |= constraint;
     }
     add_packages_above(std::numeric_limits<std::uint64_t>::max());
     return Done{};
@@ -102,6 +106,32 @@ std::vector<Version> pythons_for(const Pins& pins) {
     return pythons;
 }
 
+// A constraint counts if its package is asked for, or is the PyTorch or jaxlib that another one brings.
+void drop_idle_constraints(Pins& pins) {
+    std::set<std::string> wanted;
+    for (const auto& one : pins.packages) {
+        if (one.constraint) continue;
+        wanted.insert(one.name);
+        if (one.name == "jax") wanted.insert("jaxlib");
+        if (decides_a_framework(one.name) && !is_a_framework(one.name)) wanted.insert("torch");
+    }
+    std::erase_if(pins.packages, [&](const Requirement& one) {
+        return decides_a_framework(one.name) && !wanted.contains(one.name);
+    });
+}
+
+Choice::Role role_of(std::string_view path, const std::string& group) {
+    static const Pattern variant(R"(requirements(?:[^/]+|/[^/]+)\.txt$)");
+    static const Pattern fixes_the_main_one(
+        R"((?:lock|fr[eo]+ze|pin|version|gpu|cuda|/(?:base|common|main|runtime|requirements)\.)[^/]*$)");
+    static const Pattern development(
+        R"((?:^|[-_.])(?:dev|develop|development|tests?|testing|docs?|lint|ci)(?:[-_.]|$))");
+    if (development.found_in(group) || (contains(path, "req") && development.found_in(base_name(path))))
+        return Choice::Role::development;
+    const bool is_variant = !group.empty() || (variant.found_in(path) && !fixes_the_main_one.found_in(path));
+    return is_variant ? Choice::Role::variant : Choice::Role::main;
+}
+
 // What is installed with that group, on the newest Python for which that is a framework at all.
 Pins selected(const Pins& all, const std::string& group, const std::string& cpu) {
     Pins pins;
@@ -114,6 +144,7 @@ Pins selected(const Pins& all, const std::string& group, const std::string& cpu)
             return (!one.group.empty() && one.group != group) ||
                    compat::marker_holds(one.marker, values) != true;
         });
+        drop_idle_constraints(pins);
         if (std::ranges::any_of(pins.packages, [](const Requirement& one) {
                 return decides_a_framework(one.name) && !one.versions.empty();
             }))
@@ -142,7 +173,7 @@ bool is_project_file(std::string_view path) {
     return reader_for(path) != nullptr;
 }
 
-Result<Pinning> survey_project(Survey& survey, const std::string& path) {
+Result<bool> survey_project(Survey& survey, const std::string& path) {
     std::set<std::string> seen;
     Pins pins;
     if (const auto read = gather(survey, path, reader_for(path), seen, pins); !read) return read.error();
@@ -158,23 +189,19 @@ Result<Pinning> survey_project(Survey& survey, const std::string& path) {
     if (groups.size() > kMostGroups)
         return Error{path + ": it has more than 64 groups that name a framework"};
 
-    const auto before = survey.snapshot.choices.size();
+    bool names_one = false;
     for (const auto& group : groups) {
         const auto together = selected(pins, group, survey.host.cpu());
+        names_one |= std::ranges::any_of(together.packages, decides_a_framework, &Requirement::name);
         auto facts = facts_of(together, survey);
         if (!facts) continue;
-        if (!facts->empty()) {
-            survey.snapshot.choices.push_back(std::move(*facts));
-        } else if (std::ranges::any_of(together.packages, is_a_framework, &Requirement::name)) {
-            // One way to install it takes the newest release, so the others hold nothing back.
-            survey.snapshot.choices.resize(before);
-            break;
-        }
+        const bool loose = facts->empty();
+        if (loose && std::ranges::none_of(together.packages, is_a_framework, &Requirement::name)) continue;
+        // An image may hold a PyTorch already, which a loose pin leaves in place.
+        if (loose && reader_for(path) != read_dockerfile) facts = facts_of_loose(together);
+        survey.snapshot.choices.push_back({std::move(*facts), path, role_of(path, group), loose});
     }
-    if (survey.snapshot.choices.size() > before) return Pinning::held;
-    return std::ranges::any_of(pins.packages, decides_a_framework, &Requirement::name)
-               ? Pinning::loose
-               : Pinning::no_framework;
+    return names_one;
 }
 
 }  // namespace cuwhy::inspect

@@ -6,9 +6,8 @@ namespace cuwhy::inspect {
 
 bool is_project_file(std::string_view path);
 
-enum class Pinning { no_framework, loose, held };
-
-// Adds to the snapshot's choices what the file would install, if it holds a framework to a release.
-Result<Pinning> survey_project(Survey& survey, const std::string& path);
+// Adds to the snapshot's choices each way in which the file installs a framework. Returns whether it names
+// one.
+Result<bool> survey_project(Survey& survey, const std::string& path);
 
 }  // namespace cuwhy::inspect

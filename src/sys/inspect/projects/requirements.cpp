@@ -61,7 +61,8 @@ void Declared::add_pip(std::string_view text, Requirement where) {
         R"(^[\w.-]+=(?:\d|=\d[\w.]*=)|^[\w.-]+\s+\d\S*\s+[\w.]+(?:\s+\S+)?$|\.(?:conda|tar\.bz2)(?:#\w+)?$)");
     if (of_conda.found_in(text)) return add_conda(text, std::move(where));
     if (const auto match = include.search(text))
-        return includes.push_back({std::string((*match)[1]), where.line});
+        return includes.push_back(
+            {std::string((*match)[1]), where.line, text.starts_with("-c") || text.starts_with("--c")});
     if (const auto match = index.search(text))
         return indexes.push_back({std::string((*match)[0]), where.line});
     if (const auto match = options.search(text)) {
@@ -115,10 +116,19 @@ bool is_a_framework(std::string_view package) {
     return std::ranges::count(frameworks, package) > 0;
 }
 
+const std::map<std::string_view, bool>& tabled_packages() {
+    static const auto packages = [] {
+        std::map<std::string_view, bool> all;
+        for (const auto& row : knowledge::package_pins_table())
+            all[row.package.raw] |= !row.torch.text().empty();
+        return all;
+    }();
+    return packages;
+}
+
 bool decides_a_framework(std::string_view package) {
-    return is_a_framework(package) ||
-           std::ranges::any_of(knowledge::package_pins_table(),
-                               [&](const auto& row) { return row.package.raw == package; });
+    const auto found = tabled_packages().find(package);
+    return is_a_framework(package) || (found != tabled_packages().end() && found->second);
 }
 
 }  // namespace cuwhy::inspect

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,11 +20,13 @@ struct Requirement {
     bool conda = false;
     bool preinstalled = false;  // in an image, where any install may replace it
     std::string file;
+    bool constraint = false;  // limits the package, but does not ask for it
 };
 
 struct Mention {
     std::string text;
     std::uint64_t line = 0;
+    bool constraint = false;  // of a file that is included
 };
 
 struct Declared {
@@ -42,6 +45,8 @@ struct Declared {
     void set_rivals_apart();
 };
 
+// Those of package-pins.tsv, each with whether a release of it pins PyTorch.
+const std::map<std::string_view, bool>& tabled_packages();
 bool is_a_framework(std::string_view package);
 // Whether the package is a framework, or pins one.
 bool decides_a_framework(std::string_view package);

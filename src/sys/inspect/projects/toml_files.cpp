@@ -63,8 +63,10 @@ public:
 
     Declared read() {
         read_standard();
+        const auto required = declared_.packages.size();
         for (const auto* list : {"constraint-dependencies", "override-dependencies"})
             add_list(tool_["uv"][list]);
+        for (auto& one : std::span(declared_.packages).subspan(required)) one.constraint = true;
         add_list(tool_["uv"]["dev-dependencies"], "dev");
         for (const auto& [group, list] : entries_of(tool_["pdm"]["dev-dependencies"])) add_list(list, group);
         for (const auto& [name, one] : entries_of(tool_["hatch"]["envs"]))

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "util/pattern.hpp"
+
+// Source text with what is not compiled turned to spaces, so that every line keeps its number.
+namespace cuwhy::inspect {
+
+// Blanks the first group of each token.
+std::string blanked(std::string_view text, const Pattern& token);
+
+std::string without_cxx_remarks(std::string_view text);
+// Of text without remarks, what every build for CUDA compiles: nothing under #if, but for include guards.
+std::string unguarded_cxx(std::string_view code);
+
+}  // namespace cuwhy::inspect
