@@ -64,8 +64,8 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
             if (is_of_interest(*next)) pins.packages.push_back(std::move(*next));
         }
     };
-    for (const auto& index : declared->indexes)
-        pins.indexes.push_back({.index = index.text, .line = index.line, .file = path});
+    for (const auto& [address, line] : declared->indexes)
+        pins.indexes.push_back({.index = address, .line = line, .file = path});
     for (const auto& [name, line, constraint] : declared->includes) {
         add_packages_above(line);
         const auto before = pins.packages.size();

@@ -26,13 +26,18 @@ struct Requirement {
 struct Mention {
     std::string text;
     std::uint64_t line = 0;
-    bool constraint = false;  // of a file that is included
+};
+
+struct Include {
+    std::string text;
+    std::uint64_t line = 0;
+    bool constraints = false;
 };
 
 struct Declared {
     std::vector<Requirement> packages;
     std::vector<Mention> indexes;   // each with the option that names it, if one does
-    std::vector<Mention> includes;  // files of requirements or constraints
+    std::vector<Include> includes;  // files of requirements or constraints
     std::vector<Mention> unread;    // each a clause that says what was not understood
 
     // One line of a requirements file: a requirement, a wheel's address, or an option.
