@@ -115,6 +115,8 @@ QUIET = {
     "still-there": extension("#include <THC/THCAtomics.cuh>\nf(x.type(), x.type().is_cuda());\n"),
     "unused": extension() | {"src/old.cu": DISPATCH, "src/old.h": DISPATCH},
     "vendored": extension() | {"third_party/a/" + name: text for name, text in extension(DISPATCH).items()},
+    "beside-pip": extension() | cmake("set(CMAKE_CUDA_ARCHITECTURES 30)"),
+    "paddle": {"setup.py": 'CUDAExtension(["op.cu"], ["-std=c++14"])', "op.cu": KERNEL},
     "not-torch": make("") | {"op.cu": "AT_CHECK(x);\n"},
 }
 
@@ -123,6 +125,11 @@ QUIET = {
 def test_what_builds_raises_no_alarm(cuwhy, tmp_path, files):
     report = check(cuwhy, tmp_path, files)
     assert (faults(report), fact(report, "source.cuda")) == ([], "12.8")
+
+
+def test_sources_that_are_gathered_count(cuwhy, tmp_path):
+    files = {"setup.py": 'import torch\nCUDAExtension(glob(join(top, "**", "*.cu")))', "a/b/op.cu": DISPATCH}
+    assert "./a/b/op.cu:1:" in recipe(check(cuwhy, tmp_path, files))["code"]
 
 
 def test_a_pinned_release_that_runs_needs_no_edit(cuwhy, tmp_path):

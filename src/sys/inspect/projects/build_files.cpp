@@ -13,7 +13,7 @@ namespace {
 // Whoever builds for a GPU passes such a test.
 bool only_asks_for_cuda(std::string_view test) {
     static const Pattern asks(
-        R"(is_available|CUDA_HOME|(?:WITH|USE|BUILD|HAVE|ENABLE)_(?:CUDA|GPU)\b|CUDA_FOUND|\(GPU\)|__main__)",
+        R"(is_available|CUDA_HOME|(?:WITH|USE|BUILD|HAVE|ENABLE)_(?:CUDA|GPU)\b|CUDA_FOUND|\(GPU\)|__main__|== .posix)",
         Pattern::Case::any);
     static const Pattern more(R"(version|arch|[<>]|^\s*(?:if|elif)\W+not\b|is None|ifn|hip|rocm)",
                               Pattern::Case::any);

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::size_t kLargestSource = std::size_t{1} << 20;
 constexpr std::size_t kMostBuilds = 16;
+constexpr int kDeepestBuild = 6;  // one that lies deeper came with a copy of another project
 constexpr std::size_t kMostBuildFiles = 500;
 constexpr std::size_t kMostSources = 1000;
 constexpr std::size_t kMostFacts = 500;
@@ -32,6 +33,7 @@ struct ProjectBuild {
     std::vector<ArchitectureLine> architectures;
     bool extends_torch = false;
     std::vector<std::string> sources;
+ BuildLanguage language = BuildLanguage::python;
 };
 
 struct Interface {
@@ -51,7 +53,7 @@ const std::deque<Interface>& removed_interfaces() {
 // Whether the script names the file, or gathers the files of its folder.
 bool compiles(const std::string& script, const std::set<std::string_view>& names, std::string_view path) {
     static const Pattern gathers(R"(\*\.c|listdir)");
-    static const Pattern descends(R"(\*\*/|rglob|os\.walk|GLOB_RECURSE)");
+    static const Pattern descends(R"(\*\*["'/]|rglob|os\.walk|GLOB_RECURSE)");
     const auto name = base_name(path);
     if (names.contains(name) || names.contains(std::string(name.substr(0, name.rfind('.'))) + ".o"))
         return true;
@@ -81,7 +83,8 @@ public:
             build.script.code += (line.conditional ? "" : line.text) + "\n";
         }
         build.architectures = fixed_architectures(lines);
-        build.extends_torch = torch.found_in(whole);
+        build.extends_torch = torch.found_in(whole) && contains_caseless(whole, "torch");
+ build.language = language;
         const auto pieces = words(build.script.code, " \t\n\"'/,()[]{}=:;\\");
         const std::set<std::string_view> names(pieces.begin(), pieces.end());
         for (const auto& one : sources) {
@@ -105,7 +108,10 @@ public:
             note_line("source.archs", names, build.script, index);
         std::vector<SourceFile> files;
         std::string definitions = build.script.text;
-        for (const auto& path : build.sources) gather(path, files, definitions);
+        for (const auto& path : build.sources) {
+// PyTorch's replacements are C++, so an extension in C has to be ported whole.
+if (!build.extends_torch || !path.ends_with(".c")) gather(path, files, definitions);
+}
         note_uses(build.script, "build", build.extends_torch, "");
         for (const auto& file : files) note_uses(file, "source", build.extends_torch, definitions);
     }
@@ -196,7 +202,8 @@ bool survey_sources(Survey& survey, const std::string& folder, const std::vector
     std::vector<std::pair<std::string, BuildLanguage>> scripts;
     for (const auto& path : paths) {
         if (is_source.found_in(path)) sources.push_back(path);
-        if (const auto language = build_language_of(path)) scripts.emplace_back(path, *language);
+        const bool is_a_copy = std::ranges::count(path.substr(folder.size() + 1), '/') > kDeepestBuild;
+if (const auto language = build_language_of(path); language && !is_a_copy) scripts.emplace_back(path, *language);
     }
     SourceReader reader(survey,
                         folder.size() > 1 && folder.ends_with('/') ? parent_path(folder + "x") : folder);
@@ -208,6 +215,9 @@ bool survey_sources(Survey& survey, const std::string& folder, const std::vector
                     ": it has more than 16 CUDA builds, so no sources are judged; check one build's folder");
         return false;
     }
+    // Beside an extension that pip builds, a Makefile or CMake's list is for those who develop its kernels.
+    if (std::ranges::any_of(builds, &ProjectBuild::extends_torch))
+        std::erase_if(builds, [](const ProjectBuild& build) { return !build.extends_torch && build.language != BuildLanguage::shell; });
     for (const auto& build : builds) reader.note_build(build);
     if (reader.stopped_early() || scripts.size() > kMostBuildFiles)
         survey.warn(folder + ": it is too large for all its sources to be judged; check one build's folder");
