@@ -25,6 +25,7 @@ void judge_jit_cache(const Setup& setup, Findings& findings);
 void judge_loader(const Setup& setup, Findings& findings);
 void judge_machine(const Setup& setup, Findings& findings);
 void judge_packages(const Setup& setup, Findings& findings);
+void judge_sources(const Setup& setup, Findings& findings);
 
 // Forward compatibility, and with it many images' leave to run on older drivers, is not for these.
 bool is_geforce(const Facts& facts);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct Requirement {
     bool conda = false;
     bool preinstalled = false;  // in an image, where any install may replace it
     std::string file;
+    bool constraint = false;  // limits the package, but does not ask for it
 };
 
 struct Mention {
@@ -26,10 +28,16 @@ struct Mention {
     std::uint64_t line = 0;
 };
 
+struct Include {
+    std::string text;
+    std::uint64_t line = 0;
+    bool constraints = false;
+};
+
 struct Declared {
     std::vector<Requirement> packages;
     std::vector<Mention> indexes;      // each with the option that names it, if one does
-    std::vector<Mention> includes;     // files of requirements or constraints
+    std::vector<Include> includes;     // files of requirements or constraints
     std::vector<Mention> unread;       // each a clause that says what was not understood
     std::vector<Mention> cuda_images;  // the CUDA of each nvidia/cuda image that is run
 
@@ -43,6 +51,8 @@ struct Declared {
     void set_rivals_apart();
 };
 
+// Those of package-pins.tsv, each with whether a release of it pins PyTorch.
+const std::map<std::string_view, bool>& tabled_packages();
 bool is_a_framework(std::string_view package);
 // Whether the package is a framework, or pins one.
 bool decides_a_framework(std::string_view package);
