@@ -9,7 +9,7 @@ foreach(folder ${folders})
   target_link_libraries(${folder}_test cuwhy_${folder} cuwhy_read dep::gtest dep::rapidcheck Threads::Threads)
   target_include_directories(${folder}_test PRIVATE .)
   add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1;CUWHY_SITE=off")
 endforeach()
 
 add_executable(packaging_rules drivers/packaging_rules.cpp)

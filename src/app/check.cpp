@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/site.hpp"
 #include "conclude/conclude.hpp"
 #include "knowledge/tables.hpp"
 #include "model/capability.hpp"
@@ -40,6 +41,7 @@ reason::Inquiry inquire_into(const Snapshot& snapshot) {
     auto inquiry = reason::check(snapshot.facts);
     inquiry.record.warnings = snapshot.warnings;
     warn_of_unknown_gpus(inquiry.record.facts, inquiry.record.warnings);
+    apply_sites_rules(inquiry);
     return inquiry;
 }
 

@@ -1,6 +1,7 @@
 #include "app/explain.hpp"
 
 #include "app/job_evidence.hpp"
+#include "app/site.hpp"
 #include "conclude/conclude.hpp"
 #include "host/memory_host.hpp"
 #include "read/log_reader.hpp"
@@ -30,7 +31,7 @@ Result<Report> explain_evidence(const ExplainOptions& options, const host::Host&
     if (!machine) return machine.error();
     Result<Evidence> evidence = read();
     if (!evidence) return evidence.error();
-    evidence->merge({.facts = std::move(machine->facts), .warnings = std::move(machine->warnings)});
+    evidence->merge({.facts = without_overruled_loans(machine->facts, evidence->facts), .warnings = std::move(machine->warnings)});
     consultation->take(std::move(*evidence));
     return first_report(std::move(*consultation), options);
 }

@@ -60,7 +60,7 @@ host::Variables activated(host::Variables variables, const std::string& python) 
 }
 
 void add_program(const std::string& program, const host::Host& host, Snapshot& machine) {
-    const Snapshot own = describe_machine({}, {program}, host).value_or({});
+    const Snapshot own = describe_machine({.site = SiteUse::none}, {program}, host).value_or({});
     machine.files.insert(machine.files.end(), own.files.begin(), own.files.end());
     for (const Fact& fact : own.facts) {
         if (!fact.subject.empty() || !machine.facts.holds(fact.name, fact.value)) machine.facts.add(fact);
@@ -91,6 +91,7 @@ Snapshot machine_of_job(const watch::Job& job, const watch::Observations& seen, 
                                        [](const Symptom& symptom) { return !symptom.frames.empty(); });
     const watch::JobHost host(host::real(), variables);
     options.here = true;
+    options.site = SiteUse::without_gpus;
     options.hardware_only = !ran_python;
     auto snapshot = describe_machine(options, {}, host);
     if (!snapshot) return {.warnings = {snapshot.error().message}};

@@ -142,6 +142,7 @@ Result<Report> check_live(MachineOptions options, const std::vector<std::string>
     const auto time = watch::parse_duration(limit);
     if (!time) return Error{"--live-limit: '" + limit + "' is not a time such as 90s or 5m"};
     options.here = true;
+    options.site = SiteUse::without_gpus;
     const auto snapshot = describe_machine(options, paths);
     if (!snapshot) return snapshot.error();
 

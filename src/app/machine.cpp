@@ -1,6 +1,7 @@
 #include "app/machine.hpp"
 
 #include "app/choices.hpp"
+#include "app/site.hpp"
 #include "formats/text/wide_text.hpp"
 #include "host/rooted_host.hpp"
 #include "inspect/inspect.hpp"
@@ -67,6 +68,8 @@ Result<Snapshot> load_snapshot(const std::string& path, const host::Host& host) 
     }
     auto snapshot = inspect::read_snapshot(formats::as_utf8(json));
     if (!snapshot) return Error{path + ": " + snapshot.error().message};
+    // Only this machine's own settings choose an index or accept a fault.
+    snapshot->facts = snapshot->facts.where([](const Fact& fact) { return !fact.name.starts_with("site."); });
     return snapshot;
 }
 
@@ -75,6 +78,8 @@ Result<Snapshot> describe_machine(const MachineOptions& options, const std::vect
     // First, so that a mistyped option is told at once.
     if (const auto given = inspect::with_stand_ins({}, options.gpus, options.driver); !given)
         return given.error();
+    const auto site = options.site == SiteUse::none ? inspect::Site{} : inspect::read_site(host);
+    if (!site) return site.error();
     auto snapshot = survey_machine(options, paths, host);
     if (!snapshot) return snapshot;
     if (!options.snapshot.empty()) {
@@ -84,7 +89,11 @@ Result<Snapshot> describe_machine(const MachineOptions& options, const std::vect
         const bool own_software = !options.env.empty() || !options.root.empty() || !paths.empty();
         *snapshot = lay_over(std::move(*saved), *snapshot, own_software);
     }
+    const bool is_login_node = options.site == SiteUse::all && options.here && options.snapshot.empty() &&
+                               !shows_a_gpu(snapshot->facts);
     snapshot->facts = *inspect::with_stand_ins(snapshot->facts, options.gpus, options.driver);
+    if (is_login_node) lend_sites_gpus(*site, options, *snapshot);
+    snapshot->facts.add_all(site->rules);
     settle_choices(*snapshot);
     return snapshot;
 }

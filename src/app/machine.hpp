@@ -8,6 +8,9 @@
 
 namespace cuwhy::app {
 
+// How much of the site's settings counts. Its GPUs must not hide that a real job or node had none.
+enum class SiteUse { all, without_gpus, none };
+
 // Which machine a command is about.
 struct MachineOptions {
     std::vector<std::string> gpus;
@@ -17,10 +20,11 @@ struct MachineOptions {
     std::string root;            // an unpacked image
     bool here = false;           // read this machine and its active environment
     bool hardware_only = false;  // with `here`: leave that environment out
+    SiteUse site = SiteUse::all;
 };
 
-// All that the options tell, and nothing if none is set. `paths` are inspected in place of the active
-// environment. Fails on an unknown GPU, a bad driver version, or an unusable snapshot, folder or path.
+// All that the options and the site's settings tell. `paths` are inspected in place of the active
+// environment. Fails on an unknown GPU, a bad driver version, or unusable settings, snapshot, folder or path.
 Result<Snapshot> describe_machine(const MachineOptions& options, const std::vector<std::string>& paths = {},
                                   const host::Host& host = host::real());
 

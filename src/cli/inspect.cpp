@@ -10,7 +10,7 @@ namespace cuwhy::cli {
 Command inspect_command() {
     struct Arguments {
         std::vector<std::string> paths;
-        app::MachineOptions machine{.here = true};
+        app::MachineOptions machine{.here = true, .site = app::SiteUse::none};
         OutputOptions output;
     };
     const auto arguments = std::make_shared<Arguments>();

@@ -25,7 +25,7 @@ The job was done, whatever \fBexplain\fR found.
 .TP
 1
 \fBcheck\fR or \fBfleet\fR found a likely fault, \fBdiff\fR a difference, or \fBfix\fR or \fBundo\fR could
-not make a change.
+not make a change, or \fBfix \-\-into\fR a sound environment.
 .TP
 2
 A wrong call, unreadable input, or output that could not be written.
@@ -38,6 +38,13 @@ The width of the text.
 .TP
 .BR NO_COLOR ", " FORCE_COLOR
 Turn colour off, or on outside a terminal.
+.TP
+.B CUWHY_SITE
+The site's settings file, or \fBoff\fR for none.
+.SH FILES
+.TP
+.IR $XDG_CONFIG_HOME/cuwhy/site.toml ", " $XDG_CONFIG_DIRS/cuwhy/site.toml ", " /etc/cuwhy/site.toml
+The site's GPUs, drivers, package index and accepted faults. The first that exists is read.
 .SH SEE ALSO
 \fBcuwhy about\fR lists the causes, each of which has a page.
 )";

@@ -57,7 +57,9 @@ Result<std::string> check_tool(const Arguments& arguments) {
 
 Result<std::string> inspect_tool(const Arguments& arguments) {
     if (const auto files = require_files(arguments); !files) return files.error();
-    const auto snapshot = app::describe_machine(machine_of(arguments, true), arguments.list("paths"));
+    auto machine = machine_of(arguments, true);
+    machine.site = app::SiteUse::none;
+    const auto snapshot = app::describe_machine(machine, arguments.list("paths"));
     if (!snapshot) return snapshot.error();
     return arguments.flag("json") ? app::snapshot_json(*snapshot) : render::text(*snapshot, kUnwrapped);
 }

@@ -19,6 +19,8 @@ signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 # No test may reach the real sites, even with --online.
 for site in ("GITHUB", "STACKEXCHANGE", "PYTORCH_FORUM", "NVIDIA_FORUM"):
     os.environ[f"CUWHY_{site}_URL"] = "off"
+# Nor read the settings of the site that it runs at.
+os.environ["CUWHY_SITE"] = "off"
 
 
 class Cuwhy:
@@ -28,6 +30,8 @@ class Cuwhy:
 
     def run(self, *arguments, input=b"", **options):
         data = input.encode() if isinstance(input, str) else input
+        if options.get("env") is not None:
+            options["env"] = {"CUWHY_SITE": "off"} | options["env"]
         done = subprocess.run(
             [self.path, *map(str, arguments)], input=data, capture_output=True, timeout=300, **options
         )

@@ -14,6 +14,7 @@ def clean_environment(home, **changes):
     return {
         "PATH": "/usr/bin:/bin",
         "HOME": str(home),
+        "CUWHY_SITE": "off",
         **{name: str(value) for name, value in changes.items()},
     }
 

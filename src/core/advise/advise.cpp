@@ -2,12 +2,14 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "advise/applies.hpp"
 #include "advise/prescribe/prescribers.hpp"
 #include "advise/templates.hpp"
 #include "advise/terminal.hpp"
 #include "names/signatures.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::advise {
 namespace {
@@ -23,8 +25,11 @@ std::vector<Fix> fixes_from(const FixTemplate& pattern, const Setup& setup) {
     if (!title || !command || !settings || !note) return {};
     // Code is pasted as it is written, so nothing from a log can reach it.
     const auto separator = settings->empty() || pattern.code.empty() ? "" : "\n";
-    return {
-        Fix{*title, *command, *settings + separator + std::string(pattern.code), *note, pattern.safety, {}}};
+    Fix fix{*title, *command, *settings + separator + std::string(pattern.code), *note, pattern.safety, {}};
+    fix.changes_driver = std::ranges::any_of(pattern.needs, [](knowledge::Need need) {
+        return need == knowledge::Need::driver || need == knowledge::Need::linux_driver;
+    });
+    return {fix};
 }
 
 bool answers_the_message(const FixTemplate* pattern) {
@@ -83,11 +88,26 @@ std::vector<Fix> fixes_for(const knowledge::Cause& cause, const Setup& setup) {
         const auto made = fixes_from(pattern, setup);
         if (made.empty()) continue;
         fixes.insert(fixes.end(), made.begin(), made.end());
-        if (pattern.sufficient) break;
+        // A request leaves the user waiting, so what they can do themselves still counts.
+        if (pattern.sufficient && !(setup.driver.fixed && made.front().changes_driver)) break;
         if (!pattern.group.empty()) answered_groups.insert(pattern.group);
     }
+    return made_ready(std::move(fixes), setup);
+}
+
+std::vector<Fix> made_ready(std::vector<Fix> fixes, const Setup& setup) {
     const Terminal terminal(setup);
-    for (auto& fix : fixes) fix.command = terminal.ready(fix.command);
+    const auto is_users = [&](const Fix& fix) { return !setup.driver.fixed || !fix.changes_driver; };
+    for (auto& fix : fixes) {
+        if (!is_users(fix)) {
+            fix.title = "ask the administrators: " + fix.title;
+            if (!fix.command.empty())
+                fix.note = std::string(trim("They can run `" + std::exchange(fix.command, {}) + "`. " + fix.note));
+            fix.safety = Safety::manual;
+        }
+        fix.command = terminal.ready(fix.command);
+    }
+    std::stable_partition(fixes.begin(), fixes.end(), is_users);
     return fixes;
 }
 

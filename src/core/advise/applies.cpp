@@ -31,6 +31,8 @@ bool has(knowledge::Need need, const Setup& setup) {
         case linux_driver:
             return has(nvidia, setup) && has(root, setup) && has(host, setup) && !platform.jetson &&
                    !platform.wsl;
+        case driver:
+            return true;  // where it is not theirs, the fix becomes a request
         case wheels:
             return has(nvidia, setup) && !platform.jetson;
         case own_code:

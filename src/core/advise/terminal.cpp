@@ -6,12 +6,26 @@
 #include "util/text.hpp"
 
 namespace cuwhy::advise {
+namespace {
+
+constexpr std::string_view kUpstreamTorchIndex = "https://download.pytorch.org/whl/";
+
+// A log must not choose where packages come from.
+std::string site_setting(const Setup& setup, const FactName& name) {
+    const Fact* setting = setup.facts.best(name);
+    return setting != nullptr && setting->origin == Origin::given ? setting->value : std::string();
+}
+
+}  // namespace
 
 Terminal::Terminal(const Setup& setup)
     : shell_(setup.platform.windows() ? Shell::powershell : Shell::posix),
       uv_(setup.platform.installer == Platform::Installer::uv),
       notebook_(std::any_of(setup.facts.begin(), setup.facts.end(),
-                            [](const Fact& fact) { return fact.is("platform=colab") && fact.firm(); })) {
+                            [](const Fact& fact) { return fact.is("platform=colab") && fact.firm(); })),
+      index_(site_setting(setup, "site.index")),
+      torch_index_(site_setting(setup, "site.torch_index")) {
+    if (torch_index_.empty()) torch_index_ = kUpstreamTorchIndex;
     // A log may say where Python is, but must not choose another program for the user to run.
     static const Pattern is_a_python(R"(^(?:/|[A-Z]:\\)(?:[\w .+()@-]*[\w)][/\\])*python[\d.]*(?:\.exe)?$)",
                                      Pattern::Case::any);
@@ -50,9 +64,25 @@ std::string Terminal::then(const std::string& first, const std::string& second) 
     return shell_ == Shell::posix ? first + " && " + second : first + "; if ($?) { " + second + " }";
 }
 
+// On the finished text, since only that shows whether an install names an index of its own: uv refuses two.
+std::string Terminal::with_sites_indexes(const std::string& command) const {
+    static const Pattern install(R"((?s)^(.*?\bpip install )([^;&|\n]*))");
+    static const Pattern own_index(R"((?:^| )(?:--index-url|-i|--no-index|--default-index)\b)");
+    std::string result;
+    std::string_view rest = command;
+    while (const auto match = index_.empty() ? std::nullopt : install.search(rest)) {
+        result += (*match)[1];
+        if (!own_index.found_in((*match)[2])) result += "--index-url " + quote(index_) + " ";
+        result += (*match)[2];
+        rest = match->rest;
+    }
+    return replace_all(result.append(rest), kUpstreamTorchIndex, torch_index_);
+}
+
 std::string Terminal::ready(const std::string& command) const {
-    if (!notebook_ || command.empty() || command.starts_with("import ")) return command;
-    return command.starts_with('%') ? replace_all(command, "; %env ", "\n%env ") : "!" + command;
+    auto text = with_sites_indexes(command);
+    if (!notebook_ || text.empty() || text.starts_with("import ")) return text;
+    return text.starts_with('%') ? replace_all(text, "; %env ", "\n%env ") : "!" + text;
 }
 
 std::string Terminal::python() const {

@@ -20,8 +20,12 @@ public:
     std::string with(std::string_view name, std::string_view value, const std::string& command) const;
     // Runs `second` only if `first` succeeds.
     std::string then(const std::string& first, const std::string& second) const;
-    // The finished command, as a notebook's cell needs it.
+    // The finished command: with the site's indexes, and as a notebook's cell needs it.
     std::string ready(const std::string& command) const;
+    // The site's package index; empty for the installer's own.
+    const std::string& index() const { return index_; }
+    // PyTorch's index or the site's mirror of it, ending in a slash; a flavour such as cu128 follows.
+    const std::string& torch_index() const { return torch_index_; }
     // "python", or the interpreter of the environment that was named.
     std::string python() const;
     std::string pip_install() const;
@@ -34,12 +38,15 @@ public:
 
 private:
     std::string pip(std::string_view verb) const;
+    std::string with_sites_indexes(const std::string& command) const;
 
     Shell shell_;
     bool uv_;
     bool notebook_;
     std::string python_ = "python";
     std::string prefix_;  // the environment's folder, quoted
+    std::string index_;
+    std::string torch_index_;
 };
 
 // Whether text from a log may stand as a word of a command: quoting does not tame an option.

@@ -30,7 +30,7 @@ enum class Prescriber {
 };
 
 // What the user must have for a fix or a check to apply.
-enum class Need { nvidia, posix, root, host, linux_driver, wheels, own_code, own_kernels };
+enum class Need { nvidia, posix, root, host, linux_driver, driver, wheels, own_code, own_kernels };
 
 struct FixTemplate {
     std::span<const CauseId> causes;  // that a program's or a message's fix cures

@@ -24,6 +24,7 @@ struct Fix {
     Safety safety = Safety::manual;
     std::vector<Install> install;
     std::vector<std::string> pip_arguments;  // that install those: requirements and index options, unquoted
+    bool changes_driver = false;
 };
 
 struct Confirm {

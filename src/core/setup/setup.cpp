@@ -191,6 +191,7 @@ Setup::Setup(const Facts& known, const Incident& incident)
     facts = infer(std::move(facts), culprit.framework == "torch" ? incident.frames : std::vector<Frame>{});
     platform = platform_of(facts);
     driver = {facts.best("driver.version"), facts.best("driver.cuda"), release_in(facts.best("driver.cuda"))};
+    driver.fixed = facts.holds("site.driver=fixed");
     gpus = gpus_in(facts);
     stack = stack_of(culprit.framework, facts);
     if (incident.signature != nullptr) symptom = incident.signature->id;

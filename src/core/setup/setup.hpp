@@ -20,6 +20,7 @@ struct Driver {
     const Fact* version = nullptr;
     const Fact* cuda = nullptr;
     std::optional<Version> ceiling;  // the newest CUDA that it implements
+    bool fixed = false;              // only the site's administrators can change it
 };
 
 // The failing program's framework and CUDA.

@@ -12,7 +12,7 @@
 namespace cuwhy::inspect {
 namespace {
 
-Result<compat::GpuModel> named_gpu(const std::string& name) {
+Result<compat::GpuModel> named_gpu(const std::string& name, const std::string& source) {
     static const Pattern architecture(R"(^(?:(?:sm|compute)_?(\d{2,3})[af]?|(\d{1,2}\.\d))$)",
                                       Pattern::Case::any);
     if (const auto match = architecture.search(name)) {
@@ -22,24 +22,24 @@ Result<compat::GpuModel> named_gpu(const std::string& name) {
     auto model = compat::find_gpu(name);
     if (model && model->capability) return std::move(*model);
     return Error{
-        fmt::format("--gpu: {} '{}'. Give a name such as \"RTX 4090\", or an architecture such as sm_89.",
-                    model ? "several different chips were sold as" : "no GPU is known as", name)};
+        fmt::format("{}: {} '{}'. Give a name such as \"RTX 4090\", or an architecture such as sm_89.",
+                    source, model ? "several different chips were sold as" : "no GPU is known as", name)};
 }
 
-Result<Done> check_driver_version(const std::string& driver) {
+Result<Done> check_driver_version(const std::string& driver, const std::string& source) {
     static const Pattern version(R"(^\d{3,4}(\.\d{1,4}){0,2}$)");
     if (driver.empty() || version.found_in(driver)) return Done{};
     return Error{
-        fmt::format("--driver: '{}' is not a driver's version. Give one such as 570 or 535.104.05, not "
+        fmt::format("{}: '{}' is not a driver's version. Give one such as 570 or 535.104.05, not "
                     "the CUDA version beside it in nvidia-smi.",
-                    driver)};
+                    source, driver)};
 }
 
 }  // namespace
 
 Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>& lists_of_gpus,
-                             const std::string& driver) {
-    if (const auto valid = check_driver_version(driver); !valid) return valid.error();
+                             const std::string& driver, const StandInSources& sources) {
+    if (const auto valid = check_driver_version(driver, sources.driver); !valid) return valid.error();
     std::vector<std::string> gpus;
     for (const auto& list : lists_of_gpus) {
         for (const auto name : split(list, ',')) {
@@ -49,9 +49,9 @@ Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>&
     }
     Facts result;
     for (std::size_t index = 0; index < gpus.size(); ++index) {
-        const auto model = named_gpu(gpus[index]);
+        const auto model = named_gpu(gpus[index], sources.gpus);
         if (!model) return model.error();
-        Fact fact{.origin = Origin::given, .place = {.source = "--gpu", .gpu = static_cast<int>(index)}};
+        Fact fact{.origin = Origin::given, .place = {.source = sources.gpus, .gpu = static_cast<int>(index)}};
         const auto give = [&](const FactName& name, std::string value) {
             fact.name = name;
             fact.value = std::move(value);
@@ -62,7 +62,7 @@ Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>&
         fact.assumed = !model->verified;
         give("gpu.capability", model->capability->dotted());
     }
-    if (!driver.empty()) result.add({"driver.version", driver, Origin::given, {}, {.source = "--driver"}});
+    if (!driver.empty()) result.add({"driver.version", driver, Origin::given, {}, {.source = sources.driver}});
 
     for (const auto& fact : facts) {
         // The state of this machine's driver says nothing of the one that is asked about.
