@@ -17,6 +17,7 @@ from pathlib import Path
 import pip
 import pytest
 from skips import skip_unless_machine_has
+from test_check_driver import NVML
 from tiny_binaries import clean_environment, faults, gpu_code, library
 from tiny_environment import SITE
 from tiny_index import publish, publish_for_conda, python_files
@@ -87,7 +88,7 @@ class Site:
         torch = self.report("--dry-run", machine=machine or NEW_GPU)["install"][0]
         tag = "cu" + torch["cuda"].replace(".", "")
         version = torch["version"].partition("+")[0]
-        files = torch_files(self.top, f"{version}+{tag}", torch["cuda"], "sm_90", "sm_120")
+        files = torch_files(self.top, f"{version}+{tag}", torch["cuda"], "sm_80", "sm_90", "sm_120")
         files |= {f"torch/{name}.py": text for name, text in more_files.items()}
         for index, suffix in [(self.index, ""), (self.mirror / tag, "+" + tag)]:
             publish(index, "torch", version + suffix, ["nvidia-new-cu12==1.0", "mathlib>=2"], files)
@@ -308,7 +309,30 @@ def test_a_log_prescribes_too_and_its_gpu_is_judged(uv_site):
         "RuntimeError: CUDA error: no kernel image is available for execution on the device\n"
     )
     report = uv_site.report("--yes", str(log), machine=("--driver", "575"))
-    assert (report["state"], facts(report["after"], "gpu.capability")) == ("ready", ["12.0"])
+    assert (report["state"], {*facts(report["after"], "gpu.capability")}) == ("ready", {"12.0"})
+
+
+def test_the_ladder_is_climbed_on_a_machine_with_a_gpu(site):
+    driver = site.top / "driver"
+    library(driver / "libnvidia-ml.so.1", NVML)
+    build_stand_in(driver, "libcuda.so.1")
+    publish(site.index, "torch", "2.5.1", [], torch_files(site.top, "2.5.1+cu124", "12.4", "sm_90"))
+    site.make_old("uv").variables |= {"LD_LIBRARY_PATH": str(driver), "MOOD": "well", "STAND_IN_GPUS": "1"}
+    site.publish_prescription("--gpu", "A100", "--driver", "550.54.15")
+    report = site.report("--yes", machine=())
+    assert "kernel" in facts(report["after"], "live.passed")
+    # The stand-in for PyTorch cannot compute, and that must not pass for a working environment.
+    assert (facts(report["after"], "live.broke"), report["state"]) == (["torch"], "faulty")
+
+
+def test_another_python_gets_the_packages_by_name(site):
+    site.make_old("uv")
+    settings = site.old / "pyvenv.cfg"
+    settings.write_text(settings.read_text().replace(f"= {platform.python_version()}", "= 3.8.18"))
+    plan = site.report("--dry-run")
+    (python,) = [one["version"] for one in plan["install"] if one["package"] == "python"]
+    assert f"--python {python} " in plan["commands"][0] and len(plan["commands"]) == 2
+    assert {"package": "plotting"} in plan["carried"] and "plotting" in plan["commands"][1].split()
 
 
 def test_a_healthy_environment_needs_no_other(uv_site):

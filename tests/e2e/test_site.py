@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from skips import needs_machine_with
 from tiny_binaries import faults
-from watching import facts
 
 on_a_login_node = needs_machine_with("no driver", not Path("/proc/driver/nvidia").exists())
 NEW_GPU = ("--gpu", "RTX 5090", "--driver", "580")
@@ -31,6 +30,10 @@ def run(env, *arguments, **options):
 
 def report(env, *arguments, **options):
     return env.cuwhy.json(*arguments, env=env.variables, **options)
+
+
+def facts(result, name):
+    return sorted({fact["value"] for fact in result["facts"] if fact["name"] == name})
 
 
 def fixes(result):

@@ -1,7 +1,6 @@
 #include "app/into/recipe.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "inspect/defines.hpp"
 #include "util/pattern.hpp"
@@ -101,6 +100,27 @@ std::string torch_flavour_of(const inspect::PythonPackage& package) {
     return match ? std::string((*match)[1]) : "";
 }
 
+// The fix's arguments leave out what can only be built once the framework is there.
+Words compiled_afterwards(const Fix& fix) {
+    Words pins;
+    for (const auto& moved : fix.install) {
+        const auto names_it = [&](const std::string& word) {
+            return word.substr(0, word.find_first_of("[=<>")) == moved.package;
+        };
+        if (moved.package != "python" && std::ranges::none_of(fix.pip_arguments, names_it))
+            pins.push_back(moved.package + "==" + moved.version);
+    }
+    return pins;
+}
+
+// The other packages need the usual index too, and uv would look no further than the first that has a name.
+Words beside_usual_index(Words arguments, bool is_uv) {
+    std::ranges::replace(arguments, std::string("--index-url"), std::string("--extra-index-url"));
+    if (!is_uv || !has_word(arguments, "--extra-index-url") || has_word(arguments, "--index-strategy"))
+        return arguments;
+    return arguments + Words{"--index-strategy", "unsafe-best-match"};
+}
+
 }  // namespace
 
 std::string other_python(const Fix& fix) {
@@ -132,18 +152,20 @@ Result<Recipe> write_recipe(const inspect::Environment& old, const std::string& 
         install("carry the old packages over (--without PACKAGE leaves one out)", source + Words{"--no-deps"} + pinned);
     }
 
-    auto prescribed = fix.pip_arguments;
+    const bool is_uv = old.installer == "uv";
+    const auto compiled = compiled_afterwards(fix);
+    auto prescribed = index + beside_usual_index(fix.pip_arguments, is_uv);
     if (has_word(prescribed, "--no-deps")) {  // an old build that only its own page has
-        install("install the prescription", std::exchange(prescribed, {}));
-        for (const auto& moved : fix.install) {
-            if (moved.package != "python") prescribed.push_back(moved.package);
-        }
+        install("install the prescription", fix.pip_arguments);
+        prescribed = index + Words{fix.install.front().package};
     }
-    // The other packages need the usual index as well, and uv would look no further than the first with a name.
-    std::ranges::replace(prescribed, std::string("--index-url"), std::string("--extra-index-url"));
-    if (old.installer == "uv" && has_word(prescribed, "--extra-index-url") && !has_word(prescribed, "--index-strategy"))
-        prescribed = prescribed + Words{"--index-strategy", "unsafe-best-match"};
-    install("install the prescription beside the other packages", index + prescribed + names);
+    if (!compiled.empty()) {
+        install("install the prescription", prescribed);
+        // The cache would hand back one that was compiled for the old framework.
+        install("compile the extensions",
+                index + Words{"--no-build-isolation", is_uv ? "--no-cache" : "--no-cache-dir"} + compiled);
+    }
+    install("install the prescription beside the other packages", prescribed + names);
     return recipe;
 }
 
