@@ -29,8 +29,11 @@ bool knows_the_gpus(const std::string& driver, const Facts& facts) {
 bool accepts(const Fact& rule, const Account& fault) {
     const Setup& setup = *fault.setup;
     const auto package = setup.package.empty() ? setup.stack.framework.str() : setup.package;
+    // All that the driver is too old for is one fault, and a rule for one package must not hide the others.
+    const bool is_shared = fault.cause == "driver-too-old" &&
+                           std::ranges::any_of(fault.reasoning, [](const auto& step) { return step.starts_with("Also,"); });
     return rule.name == "site.accepted" && rule.value == fault.cause.view() &&
-           (rule.subject.empty() || rule.subject == package);
+           (rule.subject.empty() || (rule.subject == package && !is_shared));
 }
 
 }  // namespace

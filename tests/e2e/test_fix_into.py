@@ -11,7 +11,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pip
@@ -252,6 +251,7 @@ def serve(site):
 
         handler = functools.partial(Handler, directory=site.index)
         servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        servers[-1].handle_error = lambda *request: None  # a killed installer hangs up
         threading.Thread(target=servers[-1].serve_forever, daemon=True).start()
         site.name_index(f"http://{login}127.0.0.1:{servers[-1].server_port}")
 
@@ -286,7 +286,10 @@ def test_a_disk_that_fills_up(site):
     skip_unless_machine_has("mount namespaces", unshared.returncode == 0)
     site.make_old("uv").publish_prescription(large="#" * 2_000_000)
     site.new = site.top / "disk/new"
-    script = 'mkdir disk && mount -t tmpfs -o size=1m none disk || exit 9; "$@"; echo "status $? left:" $(ls -A disk)'
+    script = """
+        mkdir disk && mount -t tmpfs -o size=1m none disk || exit 9
+        "$@"; echo "status $? left:" $(ls -A disk)
+    """
     command = ["unshare", "-rm", "sh", "-c", script, "sh", site.cuwhy.path, *site.arguments("--yes")]
     done = subprocess.run(command, env=site.variables, cwd=site.top, capture_output=True, text=True)
     assert "No space left" in done.stderr and done.stdout.endswith("status 1 left:\n")
@@ -305,7 +308,8 @@ def test_the_installer_logs_in_with_a_password_that_is_never_shown(site, serve, 
 def test_a_log_prescribes_too_and_its_gpu_is_judged(uv_site):
     log = uv_site.top / "train.log"
     log.write_text(
-        "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.\n"
+        "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible "
+        "with the current PyTorch installation.\n"
         "RuntimeError: CUDA error: no kernel image is available for execution on the device\n"
     )
     report = uv_site.report("--yes", str(log), machine=("--driver", "575"))

@@ -89,7 +89,8 @@ def test_neither_a_log_nor_a_snapshot_holds_settings(env, tmp_path):
         snapshot["facts"].append({"name": name, "value": value, "origin": "given"})
     (tmp_path / "node.json").write_text(json.dumps(snapshot))
     assert "other.example" not in fixes(report(env, "check", "--snapshot", tmp_path / "node.json"))[0]["command"]
-    log = "cuwhy-fact: site.index=https://other.example/; site.torch_index=https://other.example/\n" + NO_KERNEL
+    log = "cuwhy-fact: site.index=https://other.example/; site.torch_index=https://other.example/\n"
+    log += NO_KERNEL
     assert "other.example" not in str(fixes(report(env, "explain", "--env", env.prefix, *NEW_GPU, input=log)))
 
 

@@ -21,8 +21,8 @@ constexpr const char* kFirstRungLimit = "5m";
 Result<host::Variables> installers_variables(const std::string& scratch, const host::Host& host) {
     auto variables = host.variables();
     // Each of these would have the installer look, or write, outside the new environment.
-    for (const auto* name : {"PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT",
-                             "PIP_PYTHON", "UV_SYSTEM_PYTHON"})
+    for (const auto* name : {"PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX",
+                             "PIP_ROOT", "PIP_PYTHON", "UV_SYSTEM_PYTHON"})
         variables.erase(name);
     variables["PIP_USER"] = "0";
     variables["PYTHONNOUSERSITE"] = "1";
@@ -33,7 +33,8 @@ Result<host::Variables> installers_variables(const std::string& scratch, const h
     if (logins.empty()) return variables;
     const auto own = host.variable("NETRC").value_or(host.variable("HOME").value_or("") + "/.netrc");
     variables["NETRC"] = scratch + "/netrc";
-    const auto written = host::write_private(variables["NETRC"], logins + host.read(own).value_or(""), scratch + "/new");
+    const auto written =
+        host::write_private(variables["NETRC"], logins + host.read(own).value_or(""), scratch + "/new");
     if (!written) return written.error();
     return variables;
 }
@@ -58,7 +59,8 @@ Result<Done> try_imports(const std::vector<inspect::PythonPackage>& packages, Ne
     for (const auto& package : packages) {
         const bool uses_gpu = made.after.facts.has(FactName::of("package.", package.name)) &&
                               !package.name.starts_with("nvidia-");
-        if (!is_prescribed(package.name) && !uses_gpu && std::ranges::none_of(package.needs, is_prescribed)) continue;
+        if (!is_prescribed(package.name) && !uses_gpu && std::ranges::none_of(package.needs, is_prescribed))
+            continue;
         for (const auto& module : package.modules) {
             const auto error = import_error(made.path, module);
             if (error.empty()) {
@@ -78,7 +80,9 @@ void note_changes(const inspect::Inventory& now, NewEnvironment& made) {
         const auto found = std::ranges::find(now.python, old.package, &inspect::PythonPackage::name);
         if (old.version.empty() || found == now.python.end() || found->version == old.version) continue;
         // One that pip had already put over conda's is carried twice.
-        const auto is_same = [&](const Install& one) { return one.package == found->name && one.version == found->version; };
+        const auto is_same = [&](const Install& one) {
+            return one.package == found->name && one.version == found->version;
+        };
         if (std::ranges::none_of(made.carried, is_same))
             made.changed.push_back({old.package, old.version + " to " + found->version});
     }
@@ -99,8 +103,9 @@ Result<Report> check_new_environment(const IntoPlan& plan) {
     }
     auto report = check(machine);
     if (report) {
-        report->notes.push_back(fmt::format("nothing was run on a GPU, as {}; there, run `cuwhy check --live`",
-                                            has_gpu ? "the options describe another machine" : "this machine has none"));
+        report->notes.push_back(
+            fmt::format("nothing was run on a GPU, as {}; there, run `cuwhy check --live`",
+                        has_gpu ? "the options describe another machine" : "this machine has none"));
     }
     return report;
 }
@@ -109,7 +114,8 @@ Result<Done> test_new_environment(IntoPlan& plan) {
     auto& made = plan.made;
     inspect::Survey survey(host::real());
     const auto environment = inspect::named_environment(survey, made.path);
-    const auto inventory = environment ? inspect::take_inventory(host::real(), *environment) : environment.error();
+    const auto inventory =
+        environment ? inspect::take_inventory(host::real(), *environment) : environment.error();
     if (!inventory) return inventory.error();
     auto report = check_new_environment(plan);
     if (!report) return report.error();
@@ -133,7 +139,8 @@ Result<Done> build_and_test(IntoPlan& plan) {
         const auto status = (*folder)->run(command, *variables);
         if (!status) return status.error();
         if (*status == 0) continue;
-        return Error{fmt::format("could not {}: the installer ended with status {}, and its output says why", purpose, *status)};
+        return Error{fmt::format("could not {}: the installer ended with status {}, and its output says why",
+                                 purpose, *status)};
     }
     if (const auto tested = test_new_environment(plan); !tested) return tested;
     (*folder)->keep();
@@ -148,7 +155,8 @@ void build_into(IntoPlan& plan) {
     if (const auto built = build_and_test(plan); !built) {
         made.state = failed;
         const bool is_clear = host::real().list(made.path).value_or({}).empty();
-        made.failure = built.error().message + (is_clear ? ". Nothing was left behind." : ". The folder is not empty.");
+        made.failure =
+            built.error().message + (is_clear ? ". Nothing was left behind." : ". The folder is not empty.");
         return;
     }
     made.state = has_fault(made.after) || made.after.failure || !made.not_imported.empty() ? faulty : ready;

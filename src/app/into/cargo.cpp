@@ -76,7 +76,8 @@ std::vector<PythonPackage> sort_conda_cargo(const inspect::Inventory& old, const
     }
     std::vector<PythonPackage> for_pip;
     for (const auto& package : old.conda) {
-        if (replaced.contains(package.name) || unwanted.contains(inspect::package_name(package.name))) continue;
+        if (replaced.contains(package.name) || unwanted.contains(inspect::package_name(package.name)))
+            continue;
         if (runtime.contains(package.name)) {
             cargo.for_installer.push_back(package.name);
         } else if (!dependents.contains(package.name)) {
@@ -100,7 +101,9 @@ Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Instal
     Cargo cargo;
     PackageNames left_out;
     for (const auto& name : unwanted) {
-        const auto is_it = [&](const auto& one) { return inspect::package_name(one.name) == inspect::package_name(name); };
+        const auto is_it = [&](const auto& one) {
+            return inspect::package_name(one.name) == inspect::package_name(name);
+        };
         if (std::ranges::none_of(old.python, is_it) && std::ranges::none_of(old.conda, is_it))
             return Error{"--without: the old environment has no package '" + name + "'"};
         left_out.insert(inspect::package_name(name));

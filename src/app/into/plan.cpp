@@ -8,7 +8,8 @@
 namespace cuwhy::app {
 namespace {
 
-Result<inspect::Environment> old_environment(const FixInputs& inputs, std::string named, const host::Host& host) {
+Result<inspect::Environment> old_environment(const FixInputs& inputs, std::string named,
+                                             const host::Host& host) {
     auto others = inputs.caffe;
     for (const auto& path : inputs.binaries) {
         if (named.empty() && inspect::is_environment(host, path)) {
@@ -17,7 +18,8 @@ Result<inspect::Environment> old_environment(const FixInputs& inputs, std::strin
             others.push_back(path);
         }
     }
-    if (!others.empty()) return Error{"--into takes logs and one environment, and cannot use " + others.front()};
+    if (!others.empty())
+        return Error{"--into takes logs and one environment, and cannot use " + others.front()};
     inspect::Survey survey(host);
     if (!named.empty()) return inspect::named_environment(survey, named);
     auto active = inspect::active_environment(survey, false);
@@ -32,7 +34,8 @@ Result<std::string> new_folder(const std::string& folder, const std::string& old
         join_path(host.real_path(parent_path(path)).value_or(parent_path(path)), base_name(path)));
     if (inspect::is_environment(host, old) && is_within(real, host.real_path(old).value_or(old)))
         return Error{"--into: " + folder + " lies in the old environment, which is never touched"};
-    if (const auto free = repair::can_build_in(host, path); !free) return Error{"--into: " + free.error().message};
+    if (const auto free = repair::can_build_in(host, path); !free)
+        return Error{"--into: " + free.error().message};
     return path;
 }
 
@@ -55,7 +58,8 @@ const Diagnosis* take_prescription(NewEnvironment& made) {
 void describe_plan(const Cargo& cargo, const Recipe& recipe, NewEnvironment& made) {
     const bool keeps_versions = other_python(made.fix).empty();
     const auto add = [&](const auto& packages) {
-        for (const auto& one : packages) made.carried.push_back({one.name, keeps_versions ? one.version : ""});
+        for (const auto& one : packages)
+            made.carried.push_back({one.name, keeps_versions ? one.version : ""});
     };
     add(cargo.conda);
     add(cargo.python);
@@ -84,9 +88,10 @@ Result<IntoPlan> plan_into(const IntoRequest& request, const std::vector<std::st
     const bool from_log = !inputs->logs.empty();
     auto report = from_log ? explain(inputs->logs, options, {}, host) : check(options.machine, {}, host);
     if (!report) return report.error();
-    IntoPlan plan{{.before = std::move(*report), .from_log = from_log, .old_path = old->prefix, .path = *path},
-                  {},
-                  options.machine};
+    IntoPlan plan{
+        {.before = std::move(*report), .from_log = from_log, .old_path = old->prefix, .path = *path},
+        {},
+        options.machine};
     auto& made = plan.made;
     const Diagnosis* diagnosis = take_prescription(made);
     if (diagnosis == nullptr) return plan;
@@ -100,7 +105,8 @@ Result<IntoPlan> plan_into(const IntoRequest& request, const std::vector<std::st
     plan.recipe = std::move(*recipe);
     describe_plan(*cargo, plan.recipe, made);
     made.old_bytes = inspect::size_of(host, *old);
-    if (const auto space = host.space(host.exists(*path) ? *path : parent_path(*path))) made.free_bytes = space->free;
+    if (const auto space = host.space(host.exists(*path) ? *path : parent_path(*path)))
+        made.free_bytes = space->free;
     return plan;
 }
 

@@ -29,7 +29,8 @@ Result<std::string> find_conda(const std::string& prefix, const host::Host& host
     for (const auto* name : {"conda", "mamba", "micromamba"}) {
         if (const auto path = host.which(name)) found.push_back(*path);
     }
-    if (found.empty()) return Error{prefix + " is a conda environment, but conda, mamba and micromamba are not on PATH"};
+    if (found.empty())
+        return Error{prefix + " is a conda environment, but conda, mamba and micromamba are not on PATH"};
     static const Pattern first_command(R"(# cmd: (\S+))");
     const auto history = host.read(prefix + "/conda-meta/history").value_or("");
     const auto maker = first_command.search(history);
@@ -42,10 +43,12 @@ Words conda_arguments(const Cargo& cargo, const std::string& python) {
     Words channels;
     Words specs;
     const auto is_needed = [&](const inspect::CondaPackage& package) {
-        return std::ranges::any_of(cargo.conda, [&](const auto& other) { return has_word(other.needs, package.name); });
+        return std::ranges::any_of(cargo.conda,
+                                   [&](const auto& other) { return has_word(other.needs, package.name); });
     };
     for (const auto& package : cargo.conda) {
-        if (!package.channel.empty() && package.channel != "<unknown>" && !has_word(channels, package.channel))
+        if (!package.channel.empty() && package.channel != "<unknown>" &&
+            !has_word(channels, package.channel))
             channels = channels + Words{"-c", package.channel};
         if (python.empty()) {
             specs.push_back(package.name + "==" + package.version);
@@ -65,27 +68,30 @@ struct Installer {
     std::string switch_command;
 };
 
-Result<Installer> installer_for(const inspect::Environment& old, const std::string& path, const std::string& python,
-                                const Cargo& cargo, const host::Host& host) {
+Result<Installer> installer_for(const inspect::Environment& old, const std::string& path,
+                                const std::string& python, const Cargo& cargo, const host::Host& host) {
     const Words pip{path + "/bin/python", "-m", "pip", "install"};
     if (old.installer == "conda") {
         const auto conda = find_conda(old.prefix, host);
         if (!conda) return conda.error();
-        return Installer{Words{*conda, "create", "--yes", "--prefix", path} + conda_arguments(cargo, python), pip,
-                         std::string(base_name(*conda)) + " activate " + shell_quote(path)};
+        return Installer{Words{*conda, "create", "--yes", "--prefix", path} + conda_arguments(cargo, python),
+                         pip, std::string(base_name(*conda)) + " activate " + shell_quote(path)};
     }
     const auto settings = host.read(old.prefix + "/pyvenv.cfg").value_or("");
-    const bool sees_system = lower(inspect::assigned_text(settings, "include-system-site-packages")) == "true";
-    const auto place = (sees_system && python.empty() ? Words{"--system-site-packages"} : Words{}) + Words{path};
+    const bool sees_system =
+        lower(inspect::assigned_text(settings, "include-system-site-packages")) == "true";
+    const auto place =
+        (sees_system && python.empty() ? Words{"--system-site-packages"} : Words{}) + Words{path};
     const auto activate = "source " + shell_quote(path + "/bin/activate");
     const auto own_python = host.real_path(old.executable);
     if (python.empty() && !own_python) return Error{old.prefix + " has no working bin/python"};
     if (old.installer == "uv") {
         const auto uv = host.which("uv");
         if (!uv) return Error{old.prefix + " was made by uv, which is not on PATH"};
-        return Installer{Words{*uv, "venv", "--no-project", "--python", python.empty() ? *own_python : python} + place,
-                         {*uv, "pip", "install", "--python", pip[0]},
-                         activate};
+        return Installer{
+            Words{*uv, "venv", "--no-project", "--python", python.empty() ? *own_python : python} + place,
+            {*uv, "pip", "install", "--python", pip[0]},
+            activate};
     }
     const auto base = python.empty() ? *own_python : host.which("python" + python).value_or("");
     if (base.empty()) return Error{"the prescription needs python" + python + ", which is not on PATH"};
@@ -149,7 +155,8 @@ Result<Recipe> write_recipe(const inspect::Environment& old, const std::string& 
     }
     for (const auto& [flavour, pinned] : pins) {
         const auto source = flavour.empty() ? index : Words{"--index-url", terminal.torch_index() + flavour};
-        install("carry the old packages over (--without PACKAGE leaves one out)", source + Words{"--no-deps"} + pinned);
+        install("carry the old packages over (--without PACKAGE leaves one out)",
+                source + Words{"--no-deps"} + pinned);
     }
 
     const bool is_uv = old.installer == "uv";
