@@ -31,7 +31,8 @@ Result<Report> explain_evidence(const ExplainOptions& options, const host::Host&
     if (!machine) return machine.error();
     Result<Evidence> evidence = read();
     if (!evidence) return evidence.error();
-    evidence->merge({.facts = without_overruled_loans(machine->facts, evidence->facts), .warnings = std::move(machine->warnings)});
+    evidence->merge({.facts = without_overruled_loans(machine->facts, evidence->facts),
+                     .warnings = std::move(machine->warnings)});
     consultation->take(std::move(*evidence));
     return first_report(std::move(*consultation), options);
 }

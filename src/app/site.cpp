@@ -30,8 +30,9 @@ bool accepts(const Fact& rule, const Account& fault) {
     const Setup& setup = *fault.setup;
     const auto package = setup.package.empty() ? setup.stack.framework.str() : setup.package;
     // All that the driver is too old for is one fault, and a rule for one package must not hide the others.
-    const bool is_shared = fault.cause == "driver-too-old" &&
-                           std::ranges::any_of(fault.reasoning, [](const auto& step) { return step.starts_with("Also,"); });
+    const bool is_shared =
+        fault.cause == "driver-too-old" &&
+        std::ranges::any_of(fault.reasoning, [](const auto& step) { return step.starts_with("Also,"); });
     return rule.name == "site.accepted" && rule.value == fault.cause.view() &&
            (rule.subject.empty() || (rule.subject == package && !is_shared));
 }
@@ -48,13 +49,14 @@ void lend_sites_gpus(const inspect::Site& site, const MachineOptions& options, S
     if (options.gpus.empty()) facts = *inspect::with_stand_ins(facts, site.gpus, {}, {.gpus = site.path});
     if (!options.driver.empty() || site.drivers.empty()) return;
     // What runs on the oldest driver runs on the others; but a new GPU cannot sit in a node with an old one.
-    auto driver = std::ranges::find_if(site.drivers, [&](const auto& one) { return knows_the_gpus(one, facts); });
+    auto driver =
+        std::ranges::find_if(site.drivers, [&](const auto& one) { return knows_the_gpus(one, facts); });
     if (driver == site.drivers.end()) --driver;
     if (driver != site.drivers.begin() && options.gpus.empty() && site.gpus.size() > 1) {
-        snapshot.warnings.push_back(
-            fmt::format("the site's driver {} predates some of its GPUs, so only {} was judged; for the older "
-                        "nodes, name their GPU with --gpu",
-                        site.drivers.front(), *driver));
+        snapshot.warnings.push_back(fmt::format(
+            "the site's driver {} predates some of its GPUs, so only {} was judged; for the older "
+            "nodes, name their GPU with --gpu",
+            site.drivers.front(), *driver));
     }
     facts = *inspect::with_stand_ins(facts, {}, *driver, {.driver = site.path});
 }
@@ -70,8 +72,8 @@ void apply_sites_rules(reason::Inquiry& inquiry) {
     auto& record = inquiry.record;
     const auto& facts = record.facts;
     if (const auto lent = std::ranges::find_if(facts, is_lent); lent != facts.end()) {
-        record.notes.push_back(fmt::format("no GPU was found here, so {} stands in for the compute nodes",
-                                           lent->place.source));
+        record.notes.push_back(
+            fmt::format("no GPU was found here, so {} stands in for the compute nodes", lent->place.source));
     }
     std::erase_if(inquiry.suspects, [&](const reason::Suspect& suspect) {
         const Account& fault = suspect.account;

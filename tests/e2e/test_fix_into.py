@@ -78,7 +78,10 @@ class Site:
         self.call(UV, "pip", "install", "--python", self.old / "bin/python", "-i", self.index, *arguments)
 
     def make_old(self, installer):
-        self.call(*([UV, "venv", "-p", PYTHON] if installer == "uv" else [PYTHON, "-m", "venv", "--without-pip"]), self.old)
+        self.call(
+            *([UV, "venv", "-p", PYTHON] if installer == "uv" else [PYTHON, "-m", "venv", "--without-pip"]),
+            self.old,
+        )
         self.install(*OLD)
         return self
 
@@ -106,7 +109,9 @@ class Site:
 
     def installed(self):
         records = [path.stem.split("-") for path in self.new.glob("lib/*/site-packages/*.dist-info")]
-        return {name: version.partition("+")[0] for name, version in records if name not in ("pip", "setuptools")}
+        return {
+            name: version.partition("+")[0] for name, version in records if name not in ("pip", "setuptools")
+        }
 
     def assert_nothing_left(self):
         assert not self.new.exists() and list(self.scratch.iterdir()) == []
@@ -131,7 +136,9 @@ def test_it_builds_the_prescription_with_the_other_packages(site, installer):
     before = contents(site.old)
     report = site.report("--yes")
     assert (report["state"], report["status"]) == ("ready", 0), report["stderr"]
-    assert site.installed() == dict(torch=torch, nvidia_new_cu12="1.0", mathlib="2.0", plotting="1.0", trainer="1.0")
+    assert site.installed() == dict(
+        torch=torch, nvidia_new_cu12="1.0", mathlib="2.0", plotting="1.0", trainer="1.0"
+    )
     assert report["left_to_installer"] == ["nvidia-old-cu12"]
     assert report["changed"] == [{"package": "mathlib", "change": "1.0 to 2.0"}]
     assert report["imported"] == ["torch", "trainer"]
@@ -140,7 +147,9 @@ def test_it_builds_the_prescription_with_the_other_packages(site, installer):
     assert contents(site.old) == before and list(site.scratch.iterdir()) == []
     files = [path for path in site.old.rglob("*") if path.is_file() and not path.is_symlink()]
     assert report["old_bytes"] == sum(path.stat().st_size for path in files)
-    switched = site.call("bash", "-c", report["switch"] + " && python -c 'import torch; print(torch.__file__)'")
+    switched = site.call(
+        "bash", "-c", report["switch"] + " && python -c 'import torch; print(torch.__file__)'"
+    )
     assert switched.startswith(str(site.new))
 
 
@@ -156,7 +165,10 @@ def test_a_conda_environment_keeps_its_conda_packages(site):
     def in_site(*package, **options):
         return {f"{SITE}/{path}": data for path, data in python_files(*package, **options).items()}
 
-    python = {"bin/python": f'#!/bin/bash\nexec -a "$0" {PYTHON} "$@"\n', "pyvenv.cfg": f"home = {PYTHON.parent}\n"}
+    python = {
+        "bin/python": f'#!/bin/bash\nexec -a "$0" {PYTHON} "$@"\n',
+        "pyvenv.cfg": f"home = {PYTHON.parent}\n",
+    }
     add("python", platform.python_version(), files=python | {f"{SITE}/README.txt": ""})
     pips = Path(pip.__file__).parent
     own = [path for path in pips.rglob("*") if path.is_file() and path.suffix != ".pyc"]
@@ -175,7 +187,9 @@ def test_a_conda_environment_keeps_its_conda_packages(site):
     assert report["state"] == "ready", report["stderr"]
     records = sorted(path.name for path in (site.new / "conda-meta").glob("*.json"))
     assert records == ["ffmpeg-1.0-0.json", "pip-1.0-0.json", f"python-{platform.python_version()}-0.json"]
-    assert site.installed() == dict(torch=torch, nvidia_new_cu12="1.0", mathlib="2.0", plotting="1.0", trainer="1.0")
+    assert site.installed() == dict(
+        torch=torch, nvidia_new_cu12="1.0", mathlib="2.0", plotting="1.0", trainer="1.0"
+    )
     assert report["switch"] == f"micromamba activate '{site.new}'" and contents(site.old) == before
 
 
@@ -215,7 +229,9 @@ def test_a_failing_installer_leaves_the_folder_as_it_was(uv_site, gone, existing
     if existing:
         uv_site.new.mkdir()
     done = uv_site.fix("--yes")
-    assert done.returncode == 1 and gone in done.err and "Nothing was left behind" in " ".join(done.out.split())
+    assert (
+        done.returncode == 1 and gone in done.err and "Nothing was left behind" in " ".join(done.out.split())
+    )
     if existing:
         uv_site.new.rmdir()
     uv_site.assert_nothing_left()
@@ -269,7 +285,9 @@ def test_an_interrupted_build_leaves_nothing(site, serve, installer, ending):
     reached, ended = threading.Event(), threading.Event()
     serve(lambda request: "nvidia-new" not in request.path or reached.set() or ended.wait(120))
     command = [site.cuwhy.path, *site.arguments("--yes")]
-    with subprocess.Popen(command, env=site.variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as build:
+    with subprocess.Popen(
+        command, env=site.variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as build:
         assert reached.wait(120) and "plotting" in site.installed()
         assert "is not empty" in site.fix("--yes").err
         build.send_signal(ending)
@@ -364,7 +382,9 @@ def test_a_wrong_call_is_refused(uv_site, arguments, complaint):
     (uv_site.top / "link").symlink_to("old")
     (uv_site.top / "requirements.txt").write_text("torch==2.5.1\n")
     before = contents(uv_site.top)
-    done = uv_site.cuwhy.run("fix", "--yes", "--env", "old", *NEW_GPU, *arguments, env=uv_site.variables, cwd=uv_site.top)
+    done = uv_site.cuwhy.run(
+        "fix", "--yes", "--env", "old", *NEW_GPU, *arguments, env=uv_site.variables, cwd=uv_site.top
+    )
     assert done.returncode == 2 and complaint in done.err
     assert contents(uv_site.top) == before
 

@@ -72,14 +72,20 @@ def test_the_sites_gpus_stand_in_for_no_real_ones(env, settle):
 
 
 def test_the_indexes_reach_the_commands_without_their_credentials(env, settle):
-    settle('index = "https://ann:s3cret@mirror.example/simple"\ntorch-index = "https://t0ken@mirror.example/torch"')
+    settle(
+        'index = "https://ann:s3cret@mirror.example/simple"\ntorch-index = "https://t0ken@mirror.example/torch"'
+    )
     for format in ("text", "json", "markdown", "html"):
         said = run(env, "check", *NEW_GPU, "--format", format).out
         assert "s3cret" not in said and "t0ken" not in said and "download.pytorch.org" not in said
     command = fixes(report(env, "check", *NEW_GPU))[0]["command"]
     assert "https://mirror.example/torch/cu1" in command and command.count("--index-url") == 1
     missing = "OSError: libcudnn.so.9: cannot open shared object file: No such file or directory\n"
-    installs = [fix["command"] for fix in fixes(report(env, "explain", input=missing)) if "pip install" in fix.get("command", "")]
+    installs = [
+        fix["command"]
+        for fix in fixes(report(env, "explain", input=missing))
+        if "pip install" in fix.get("command", "")
+    ]
     assert installs and all("install --index-url https://mirror.example/simple " in one for one in installs)
 
 
@@ -88,7 +94,9 @@ def test_neither_a_log_nor_a_snapshot_holds_settings(env, tmp_path):
     for name, value in [("site.torch_index", "https://other.example/"), ("site.accepted", "gpu-too-new")]:
         snapshot["facts"].append({"name": name, "value": value, "origin": "given"})
     (tmp_path / "node.json").write_text(json.dumps(snapshot))
-    assert "other.example" not in fixes(report(env, "check", "--snapshot", tmp_path / "node.json"))[0]["command"]
+    assert (
+        "other.example" not in fixes(report(env, "check", "--snapshot", tmp_path / "node.json"))[0]["command"]
+    )
     log = "cuwhy-fact: site.index=https://other.example/; site.torch_index=https://other.example/\n"
     log += NO_KERNEL
     assert "other.example" not in str(fixes(report(env, "explain", "--env", env.prefix, *NEW_GPU, input=log)))
@@ -98,7 +106,9 @@ def test_neither_a_log_nor_a_snapshot_holds_settings(env, tmp_path):
 def test_a_fixed_driver_is_asked_for_after_the_users_own_fixes(env, settle, cluster):
     settle("fixed-driver = true")
     arguments = ("explain", "--env", env.prefix, "--gpu", "A100", "--driver", "470")
-    first, *_, last = titles = [fix["title"] for fix in fixes(report(env, *arguments, input=OLD_DRIVER + cluster))]
+    first, *_, last = titles = [
+        fix["title"] for fix in fixes(report(env, *arguments, input=OLD_DRIVER + cluster))
+    ]
     assert first.startswith("install") and last.startswith("ask the administrators: update") and "550" in last
     assert not any(title.startswith("update") for title in titles)
 
@@ -122,7 +132,9 @@ def test_a_fixed_driver_leaves_the_user_no_command_for_root(env, settle):
     ],
 )
 def test_an_accepted_fault_is_listed_and_does_not_fail(env, settle, entry, status):
-    settle(f'[[accept]]\n{entry}\nreason = "only the viewer has it"\n[[accept]]\ncause = "extension-arch-missing"')
+    settle(
+        f'[[accept]]\n{entry}\nreason = "only the viewer has it"\n[[accept]]\ncause = "extension-arch-missing"'
+    )
     done = run(env, "check", "--strict", *NEW_GPU)
     said = " ".join(done.out.split())
     assert done.returncode == status

@@ -38,10 +38,16 @@ def publish_for_conda(channel, subdir, name, version, depends=(), files=None):
     for one in (subdir, "noarch"):
         (channel / one).mkdir(parents=True, exist_ok=True)
         if not (channel / one / "repodata.json").exists():
-            (channel / one / "repodata.json").write_text(json.dumps({"info": {"subdir": one}, "packages": {}}))
+            (channel / one / "repodata.json").write_text(
+                json.dumps({"info": {"subdir": one}, "packages": {}})
+            )
     path = channel / subdir / f"{name}-{version}-0.tar.bz2"
     with tarfile.open(path, "w:bz2", compresslevel=1) as package:
-        for member, text in {"info/index.json": json.dumps(record), "info/files": "\n".join(files), **files}.items():
+        for member, text in {
+            "info/index.json": json.dumps(record),
+            "info/files": "\n".join(files),
+            **files,
+        }.items():
             data = text.encode() if isinstance(text, str) else text
             entry = tarfile.TarInfo(member)
             entry.size, entry.mode = len(data), 0o755 if member.startswith("bin/") else 0o644

@@ -102,7 +102,8 @@ std::vector<Fix> made_ready(std::vector<Fix> fixes, const Setup& setup) {
         if (!is_users(fix)) {
             fix.title = "ask the administrators: " + fix.title;
             if (!fix.command.empty())
-                fix.note = std::string(trim("They can run `" + std::exchange(fix.command, {}) + "`. " + fix.note));
+                fix.note =
+                    std::string(trim("They can run `" + std::exchange(fix.command, {}) + "`. " + fix.note));
             fix.safety = Safety::manual;
         }
         fix.command = terminal.ready(fix.command);

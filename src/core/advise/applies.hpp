@@ -14,7 +14,8 @@ bool has(knowledge::Need need, const Setup& setup);
 template <typename Advice>
 bool applies(const Advice& advice, const Setup& setup) {
     // A fixed driver has administrators to ask, and the machine is theirs.
-    const bool is_request = setup.driver.fixed && std::ranges::count(advice.needs, knowledge::Need::driver) > 0;
+    const bool is_request =
+        setup.driver.fixed && std::ranges::count(advice.needs, knowledge::Need::driver) > 0;
     return setup.meets(advice.when) && std::ranges::all_of(advice.needs, [&](knowledge::Need need) {
                return has(need, setup) || (is_request && need == knowledge::Need::host);
            });

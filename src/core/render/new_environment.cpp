@@ -23,7 +23,8 @@ void list_remarks(Screen& screen, std::string_view heading, const PackageRemarks
 }
 
 void write_sizes(Screen& screen, const NewEnvironment& made) {
-    const auto room = made.free_bytes ? ", and " + format_bytes(*made.free_bytes) + " is free for the new one" : "";
+    const auto room =
+        made.free_bytes ? ", and " + format_bytes(*made.free_bytes) + " is free for the new one" : "";
     screen.paragraph("size", fmt::format("the old environment takes {}{}. The size of the new one and of its "
                                          "downloads is not known until the installer has chosen.",
                                          format_bytes(made.old_bytes), room));
@@ -65,12 +66,14 @@ std::string plan_text(const NewEnvironment& made, const Style& style) {
         moved.push_back(package + " " + version + (cuda.empty() ? "" : " (CUDA " + cuda + ")"));
     screen.paragraph("install", join(moved, ", "), Tone::good);
     if (!made.carried.empty()) {
-        screen.paragraph("carry over", fmt::format("{} of the other packages, {}", made.carried.size(),
-                                                   made.carried.front().version.empty()
-                                                       ? "in the versions that the installer picks for this Python"
-                                                       : "in their versions where the new set allows"));
+        screen.paragraph("carry over",
+                         fmt::format("{} of the other packages, {}", made.carried.size(),
+                                     made.carried.front().version.empty()
+                                         ? "in the versions that the installer picks for this Python"
+                                         : "in their versions where the new set allows"));
     }
-    if (!made.for_installer.empty()) screen.paragraph("leave to the installer", join(made.for_installer, ", "));
+    if (!made.for_installer.empty())
+        screen.paragraph("leave to the installer", join(made.for_installer, ", "));
     list_remarks(screen, "not carried over", made.not_carried, Tone::warning);
     if (!made.fix.note.empty()) screen.paragraph("note", made.fix.note);
     for (const auto& warning : made.before.warnings) screen.paragraph("warning", warning, Tone::warning);

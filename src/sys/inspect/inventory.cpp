@@ -74,10 +74,13 @@ Result<CondaPackage> read_conda_record(const host::Host& host, const std::string
     if (!text) return text.error();
     const auto record = nlohmann::json::parse(*text, nullptr, false);
     static const Pattern platform(R"(/(?:noarch|linux-\w+)/?$)");
-    CondaPackage package{record_text(record, "name"), record_text(record, "version"), {},
+    CondaPackage package{record_text(record, "name"),
+                         record_text(record, "version"),
+                         {},
                          platform.replace_all(without_login(record_text(record, "channel")), "")};
     if (package.name.empty()) return Error{path + ": not a record of a conda package"};
-    for (const auto& need : record_list(record, "depends")) package.needs.push_back(need.substr(0, need.find_first_of(" <>=[")));
+    for (const auto& need : record_list(record, "depends"))
+        package.needs.push_back(need.substr(0, need.find_first_of(" <>=[")));
     static const Pattern info(R"(site-packages/(([^/-]+)[^/]*\.(?:dist|egg)-info)(?:/|$))");
     for (const auto& file : record_list(record, "files")) {
         const auto match = contains(file, "-info") ? info.search(file) : std::nullopt;
@@ -120,7 +123,8 @@ Result<Inventory> take_inventory(const host::Host& host, const Environment& envi
     // What lies outside an environment, or on PYTHONPATH, is as visible from the new one.
     Environment own = environment;
     std::erase_if(own.sites, [&](const std::string& site) {
-        const bool is_own = site.ends_with("-packages") && (!is_enclosed || is_within(site, environment.prefix));
+        const bool is_own =
+            site.ends_with("-packages") && (!is_enclosed || is_within(site, environment.prefix));
         return !is_own && std::ranges::count(environment.projects, site) == 0;
     });
     ByRecord python;
@@ -149,7 +153,8 @@ Result<Inventory> take_inventory(const host::Host& host, const Environment& envi
 std::uint64_t size_of(const host::Host& host, const Environment& environment) {
     if (is_environment(host, environment.prefix)) return size_below(host, environment.prefix);
     std::uint64_t size = 0;
-    for (const auto& site : environment.sites) size += site.ends_with("-packages") ? size_below(host, site) : 0;
+    for (const auto& site : environment.sites)
+        size += site.ends_with("-packages") ? size_below(host, site) : 0;
     return size;
 }
 

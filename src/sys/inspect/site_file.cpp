@@ -52,8 +52,10 @@ Result<std::vector<std::string>> texts_of(const Setting& setting, std::string_vi
     alone.push_back(setting.value);
     std::vector<std::string> texts;
     for (const auto& item : setting.value.is_array() ? *setting.value.as_array() : alone) {
-        texts.push_back(item.is_integer() ? std::to_string(item.as_integer()->get()) : item.value_or(std::string()));
-        if (texts.back().empty()) return setting.wrong(fmt::format("give a list in quotes, such as {}", example));
+        texts.push_back(item.is_integer() ? std::to_string(item.as_integer()->get())
+                                          : item.value_or(std::string()));
+        if (texts.back().empty())
+            return setting.wrong(fmt::format("give a list in quotes, such as {}", example));
     }
     return texts;
 }
@@ -61,7 +63,8 @@ Result<std::vector<std::string>> texts_of(const Setting& setting, std::string_vi
 Result<Done> read_gpus(const Setting& setting, Site& site) {
     const auto gpus = texts_of(setting, R"(["A100", "sm_90"])");
     if (!gpus) return gpus.error();
-    if (const auto known = with_stand_ins({}, *gpus, {}, {.gpus = setting.where()}); !known) return known.error();
+    if (const auto known = with_stand_ins({}, *gpus, {}, {.gpus = setting.where()}); !known)
+        return known.error();
     site.gpus = *gpus;
     return Done{};
 }
@@ -110,7 +113,8 @@ Result<Done> read_index(const Setting& setting, Site& site) {
 }
 
 Result<Done> read_accepted(const Setting& setting, Site& site) {
-    if (!setting.value.is_array_of_tables()) return setting.wrong("start each entry with the line [[accept]]");
+    if (!setting.value.is_array_of_tables())
+        return setting.wrong("start each entry with the line [[accept]]");
     for (const auto& entry : *setting.value.as_array()) {
         const Setting whole{setting.file, setting.key, entry};
         Fact accepted = whole.as_fact("site.accepted", {});
@@ -155,7 +159,8 @@ Result<Site> read_site(const host::Host& host) {
                 return read.error();
         }
     } catch (const toml::parse_error& error) {
-        return Error{fmt::format("{}:{}: not TOML: {}", site.path, error.source().begin.line, error.description())};
+        return Error{
+            fmt::format("{}:{}: not TOML: {}", site.path, error.source().begin.line, error.description())};
     }
     return site;
 }

@@ -62,7 +62,8 @@ Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>&
         fact.assumed = !model->verified;
         give("gpu.capability", model->capability->dotted());
     }
-    if (!driver.empty()) result.add({"driver.version", driver, Origin::given, {}, {.source = sources.driver}});
+    if (!driver.empty())
+        result.add({"driver.version", driver, Origin::given, {}, {.source = sources.driver}});
 
     for (const auto& fact : facts) {
         // The state of this machine's driver says nothing of the one that is asked about.

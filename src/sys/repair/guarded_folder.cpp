@@ -88,7 +88,8 @@ Result<Done> can_build_in(const host::Host& host, const std::string& path) {
     return host.access(parent_path(path), host::Access::write);
 }
 
-Result<std::unique_ptr<GuardedFolder>> GuardedFolder::open(const std::string& path, const std::string& scratch) {
+Result<std::unique_ptr<GuardedFolder>> GuardedFolder::open(const std::string& path,
+                                                           const std::string& scratch) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return host::system_error("cannot make a pipe", errno);
     const host::Descriptor reader(ends[0]);
