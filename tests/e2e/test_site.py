@@ -132,9 +132,8 @@ def test_a_fixed_driver_leaves_the_user_no_command_for_root(env, settle):
     ],
 )
 def test_an_accepted_fault_is_listed_and_does_not_fail(env, settle, entry, status):
-    settle(
-        f'[[accept]]\n{entry}\nreason = "only the viewer has it"\n[[accept]]\ncause = "extension-arch-missing"'
-    )
+    companions = '[[accept]]\ncause = "extension-arch-missing"'
+    settle(f'[[accept]]\n{entry}\nreason = "only the viewer has it"\n{companions}')
     done = run(env, "check", "--strict", *NEW_GPU)
     said = " ".join(done.out.split())
     assert done.returncode == status
