@@ -26,7 +26,8 @@ Result<std::vector<advise::Requirement>> parsed(const std::vector<std::string>& 
 
 Facts with_new_environment(const Facts& facts, const std::string& python) {
     auto kept = facts.where([](const Fact& fact) {
-        return inspect::is_about_hardware(fact) || fact.name.starts_with_any({"os", "installer", "project."});
+        return inspect::is_about_hardware(fact) ||
+               fact.name.starts_with_any({"os", "installer", "project.", "site."});
     });
     kept.add({"python.version", python, Origin::given});
     return kept;

@@ -78,7 +78,7 @@ def test_the_indexes_reach_the_commands_without_their_credentials(env, settle):
     for format in ("text", "json", "markdown", "html"):
         said = run(env, "check", *NEW_GPU, "--format", format).out
         assert "s3cret" not in said and "t0ken" not in said and "download.pytorch.org" not in said
-    command = fixes(report(env, "check", *NEW_GPU))[0]["command"]
+    command = fixes(report(env, "check", "--gpu", "A100", "--driver", "470"))[0]["command"]
     assert "https://mirror.example/torch/cu1" in command and command.count("--index-url") == 1
     missing = "OSError: libcudnn.so.9: cannot open shared object file: No such file or directory\n"
     installs = [
@@ -87,6 +87,13 @@ def test_the_indexes_reach_the_commands_without_their_credentials(env, settle):
         if "pip install" in fix.get("command", "")
     ]
     assert installs and all("install --index-url https://mirror.example/simple " in one for one in installs)
+
+
+@on_a_login_node
+def test_prescribe_follows_the_settings(env, settle):
+    settle('gpus = ["RTX 5090"]\ndrivers = [580]\nindex = "https://mirror.example/simple"')
+    said = run(env, "prescribe", "vllm", "--python", "3.12").out
+    assert "RTX 5090" in said and "--index-url https://mirror.example/simple" in said
 
 
 def test_neither_a_log_nor_a_snapshot_holds_settings(env, tmp_path):

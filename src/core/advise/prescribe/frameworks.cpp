@@ -150,7 +150,8 @@ Fix with_other_driver(const Need& need, const Build& build) {
                         ? "The installed build then runs."
                         : fmt::format("Then {} runs{}; cuwhy prints its command once the driver is in place.",
                                       build.label(),
-                                      python_too ? ", with Python " + python_for(build, after).str() : "")};
+                                      python_too ? ", with Python " + python_for(build, after).str() : ""),
+            .changes_driver = true};
 }
 
 Fix without_any_build(const Need& need) {

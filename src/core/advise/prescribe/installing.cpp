@@ -14,8 +14,6 @@
 namespace cuwhy::advise {
 namespace {
 
-constexpr std::string_view kTorchIndex = "https://download.pytorch.org/whl/";
-
 using Words = std::vector<std::string>;
 
 void append(Words& words, const Words& more) {
@@ -73,7 +71,7 @@ bool comes_from_pypi(const Build& build, const Setup& setup) {
 Words torch_words(const PackageSet& set, const Setup& setup, const Words& others) {
     const Build& build = *set.build;
     const std::string tag(build.flavour);
-    const auto index = std::string(kTorchIndex);
+    const auto index = Terminal(setup).torch_index();
     const bool from_pypi = comes_from_pypi(build, setup);
     // Without a tag in its version, only the page that it comes from tells one flavour from another.
     const bool untagged = compat::has_trait("torch-untagged", build.version) ||

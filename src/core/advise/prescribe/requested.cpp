@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "advise/advise.hpp"
 #include "advise/prescribe/caveats.hpp"
 #include "advise/prescribe/installing.hpp"
 #include "advise/prescribe/obstacles.hpp"
@@ -193,7 +194,7 @@ Result<Prescription> prescribe_requested(const std::vector<Requirement>& require
                 warnings.push_back(fmt::format("of {} {}, cuwhy knows the pins but not the kernels",
                                                member.package(), member.version()));
         }
-        prescription.fix = fix_for(order, *set, *target, setup);
+        prescription.fix = made_ready({fix_for(order, *set, *target, setup)}, setup).front();
         return prescription;
     }
     prescription.obstacle = what_must_give(*orders, *target);
