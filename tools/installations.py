@@ -12,10 +12,30 @@ FROM_PYPI = {
     "torch-2.5.1": ["torch==2.5.1", "torchvision==0.20.1"],
     "torch-2.8.0": ["torch==2.8.0", "torchvision==0.23.0"],
     "torch-newest": ["torch", "torchvision"],
-    "jax": ["jax[cuda12]"],
-    "tensorflow": ["tensorflow[and-cuda]"],
     "others": ["cupy-cuda12x", "onnxruntime-gpu"],
     "old-libraries": ["nvidia-nvjitlink-cu12==12.1.105", "nvidia-nccl-cu12==2.18.1"],
+}
+# What people install, as each project's own page has it. tests/stacks holds a snapshot of each.
+STACKS = {
+    "bitsandbytes": "bitsandbytes transformers accelerate peft",
+    "comfyui": "torch torchsde torchvision torchaudio numpy einops transformers tokenizers sentencepiece "
+    "safetensors aiohttp yarl pyyaml Pillow scipy tqdm psutil alembic SQLAlchemy filelock av comfy-kitchen "
+    "comfy-aimdo requests simpleeval blake3 kornia spandrel pydantic pydantic-settings PyOpenGL glfw",
+    "cupy": "cupy-cuda12x[ctk]",
+    "diffusers": "xformers diffusers transformers",
+    "faiss": "faiss-gpu-cu12",
+    "faster-whisper": "faster-whisper nvidia-cublas-cu12 nvidia-cudnn-cu12==9.*",
+    "jax": "jax[cuda12]",
+    "numba-cuda": "numba-cuda[cu12]",
+    "onnxruntime": "onnxruntime-gpu[cuda,cudnn]",
+    "rapids": "cudf-cu12 cuml-cu12",
+    "sglang": "sglang",
+    "tensorflow": "tensorflow[and-cuda]",
+    "ultralytics": "ultralytics",
+    "unsloth": "unsloth",
+    "vllm": "vllm",
+    "whisperx": "whisperx",
+    "xgboost": "xgboost",
 }
 FROM_CONDA_FORGE = {"cuda-compat": ["cuda-compat-impl=595.45.04"], "conda-torch": ["pytorch=2.10.0=cuda129*"]}
 
@@ -34,7 +54,7 @@ def installation(name: str) -> Path:
     else:
         subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
         install = [str(prefix / "bin/python"), "-m", "pip", "install", "-q", "--no-compile", "--no-cache-dir"]
-        subprocess.run(install + FROM_PYPI[name], check=True)
+        subprocess.run(install + (FROM_PYPI.get(name) or STACKS[name].split()), check=True)
     (prefix / ".complete").touch()
     return prefix
 
