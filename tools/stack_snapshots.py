@@ -14,7 +14,17 @@ from typing import Any
 from installations import HOME, STACKS, installation, site_packages
 
 SNAPSHOTS = Path(__file__).resolve().parents[1] / "tests/stacks"
-OF_THE_MACHINE = ("host.", "platform", "pci.", "kernel.", "driver.", "nvml.", "jit_cache.", "gpu.", "compiler.")
+OF_THE_MACHINE = (
+    "host.",
+    "platform",
+    "pci.",
+    "kernel.",
+    "driver.",
+    "nvml.",
+    "jit_cache.",
+    "gpu.",
+    "compiler.",
+)
 
 
 def variables_for(name: str, prefix: Path) -> dict[str, str]:

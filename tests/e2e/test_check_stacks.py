@@ -175,3 +175,129 @@ def test_a_site_packages_folder_is_read_as_its_environment(env):
     library(env.site / "nvidia/nvshmem/lib/transport.so", gpu_code("sm_70"))
     assert env.check(*STAND_INS, env.site) == env.check(*STAND_INS, "--env", env.prefix)
     assert env.check(*STAND_INS, env.site)["verdict"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("kernels", "platform", "brought", "expected"),
+    [
+        ("sm_90", "manylinux_2_28_x86_64", True, []),
+        ("sm_90", "manylinux_2_28_x86_64", False, ["extension-arch-missing"]),
+        ("sm_90", "linux_x86_64", True, ["extension-arch-missing"]),
+        ("sm_70", "manylinux_2_28_x86_64", True, ["extension-arch-missing"]),
+    ],
+)
+def test_hopper_kernels_that_another_package_brought_are_optional(env, kernels, platform, brought, expected):
+    add_extension(env.site, "fast_mla", gpu_code(kernels))
+    add_package(env.site, "fast_mla", "1.0", files=["fast_mla/_C.so"])
+    (env.site / "fast_mla-1.0.dist-info/WHEEL").write_text(f"Tag: cp310-abi3-{platform}\n")
+    add_package(env.site, "server", "1.0", "Requires-Dist: fast-mla\n" * brought)
+    assert [one["cause"] for one in env.check()["diagnoses"]] == expected
+    assert explained(env, traceback(env, "fast_mla", NO_KERNEL))[0]["cause"] == "extension-arch-missing"
+    suspected = "fast-mla" in str([one["summary"] for one in explained(env, traceback(env, "torch", NO_KERNEL))])
+    assert suspected == bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("source", "requirements", "lent"),
+    [
+        ("from ctranslate2 import converters", [], True),
+        ("_LAZY_SUBMODULES = ()", [], False),
+        ("_LAZY_SUBMODULES = ()", ["faster-whisper"], False),
+        ("_LAZY_SUBMODULES = ()", ["faster-whisper", "torch"], True),
+    ],
+)
+def test_ctranslate2_has_torchs_cublas_only_if_something_imports_torch(env, source, requirements, lent):
+    add_ctranslate2(env, "4.9.5")
+    (env.site / "ctranslate2/__init__.py").write_text(source)
+    add_package(env.site, "app", "1.0", "".join(f"Requires-Dist: {name}\n" for name in requirements))
+    cublas = library(env.site / "nvidia/cublas/lib/libcublas.so.99")
+    cuda = env.site / "torch/lib/libtorch_cuda.so"
+    library(env.site / "torch/_C.so", "", cuda, cublas, rpath(f"$ORIGIN/lib:{cublas.parent}"))
+    assert [one["cause"] for one in env.check()["diagnoses"]] == ([] if lent else ["library-missing"])
+
+
+@pytest.mark.parametrize(("source", "expected"), [("def preload_dlls(): ...", []), ("", ["library-missing"])])
+def test_onnxruntime_loads_nvidias_wheels_if_it_knows_how(env, source, expected):
+    cublas = library(env.site / "nvidia/cublas/lib/libcublas.so.99")
+    library(env.site / "onnxruntime/capi/libonnxruntime_providers_cuda.so", "", cublas)
+    (env.site / "onnxruntime/__init__.py").write_text(source)
+    assert [one["cause"] for one in env.check()["diagnoses"]] == expected
+    cublas.unlink()
+    assert faults(env.check()) == ["library-missing"]
+
+
+@pytest.mark.parametrize(
+    ("builds", "source", "forced", "expected"),
+    [
+        ({"124": "sm_80", "121": "sm_70"}, "", "", []),
+        ({"124": "sm_70", "121": "sm_80"}, "", "", ["extension-arch-missing"]),
+        ({"121": "sm_80"}, "", "", ["extension-abi-mismatch"]),
+        ({"121": "sm_80"}, "", "121", []),
+        ({"124": "sm_80"}, "", "118", ["extension-abi-mismatch"]),
+        ({"120": "sm_70", "121": "sm_80", "126": "sm_70"}, "_find_cuda_libs", "", []),
+        ({"126": "sm_80", "128": "sm_70"}, "_find_cuda_libs", "", []),
+        ({"118": "sm_80", "130": "sm_80"}, "_find_cuda_libs", "", ["extension-abi-mismatch"]),
+    ],
+)
+def test_bitsandbytes_loads_the_library_for_torchs_cuda(env, builds, source, forced, expected):
+    for cuda, kernels in builds.items():
+        library(env.site / f"bitsandbytes/libbitsandbytes_cuda{cuda}.so", gpu_code(kernels))
+    (env.site / "bitsandbytes/__init__.py").touch()
+    (env.site / "bitsandbytes/cextension.py").write_text(source)
+    add_package(env.site, "bitsandbytes", "0.43.1")
+    env.variables |= {"BNB_CUDA_VERSION": forced} if forced else {}
+    report = env.check()
+    assert faults(report) == expected
+    if expected:
+        wanted = "unset BNB_CUDA_VERSION" if forced else "bitsandbytes==0.45.5"
+        assert wanted in first_command(report["diagnoses"][0])
+
+
+def test_tensorrt_needs_its_libraries_and_their_driver(env):
+    core = library(env.site / "tensorrt_libs/libnvinfer.so.11")
+    library(env.site / "tensorrt_bindings/tensorrt.so", "", core)
+    (env.site / "tensorrt_bindings/__init__.py").touch()
+    add_package(env.site, "tensorrt_cu13_bindings", "11.4.0.106")
+    shutil.move(core.parent, env.prefix)
+    (fault,) = env.check()["diagnoses"]
+    assert "`import tensorrt` will fail: libnvinfer.so.11" in fault["summary"]
+    assert first_command(fault).endswith("install tensorrt-cu13-libs==11.4.0.106")
+
+    shutil.move(env.prefix / "tensorrt_libs", env.site)
+    (core.parent / "__init__.py").touch()
+    add_package(env.site, "tensorrt_cu13_libs", "11.4.0.106", files=["tensorrt_libs/libnvinfer.so.11"])
+    assert env.check()["verdict"] == "none"
+    (fault,) = env.check("--gpu", "A100", "--driver", "570")["diagnoses"]
+    assert fault["cause"] == "driver-too-old" and "tensorrt-cu12==11.4.0.106" in first_command(fault)
+
+
+@pytest.mark.parametrize(
+    ("program", "absent", "expected"),
+    [
+        ("vllm", "usr/bin/gcc", {"host-compiler-unsupported": "install gcc"}),
+        ("vllm", "usr/include/python3.12/Python.h", {"library-missing": "python3-dev"}),
+        ("vllm", None, {}),
+        ("timm", "usr/bin/gcc", {}),
+    ],
+)
+def test_triton_builds_its_launcher_in_an_image(cuwhy, tmp_path, program, absent, expected):
+    files = {"usr/bin/gcc", "usr/bin/python3.12", "usr/lib/python3.12/os.py", "usr/include/python3.12/Python.h"}
+    for name in files - {absent}:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch(0o755)
+    (tmp_path / "usr/bin/python3").symlink_to("python3.12")
+    site = tmp_path / "usr/lib/python3.12/site-packages"
+    site.mkdir()
+    for name in ("triton", program):
+        add_package(site, name, "3.4.0")
+    found = cuwhy.json("check", "--root", tmp_path, *STAND_INS)["diagnoses"]
+    assert [one["cause"] for one in found] == list(expected)
+    assert all(expected[one["cause"]] in first_command(one) for one in found)
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_lost_wheel_comes_back_as_torch_pins_it(env, listed):
+    (env.site / "nvidia/cudnn/lib/libcudnn_cnn_infer.so.8").unlink()
+    add_package(env.site, "nvidia_cudnn_cu12" if listed else "nvidia_nccl_cu12", "8.9.2.26")
+    command = first_command(env.check()["diagnoses"][0])
+    assert command.endswith("install torch==2.3.1") and ("uninstall -y nvidia-cudnn-cu12" in command) == listed

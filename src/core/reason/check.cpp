@@ -11,15 +11,58 @@
 namespace cuwhy::reason {
 namespace {
 
+// Keeps apart the facts about one file or load, so that a folder's thousands of faults do not each pass over
+// those of all the others.
+class FactsByLoad {
+public:
+    explicit FactsByLoad(const Facts& facts) {
+        for (const auto& fact : facts) {
+            const bool of_one_load =
+                fact.name.starts_with_any({"extension.", "symbol.", "library.shadow", "library.missing",
+                                           "library.elsewhere", "package.conflict"}) ||
+                (fact.name.starts_with_any({"load.", "driver.wanted", "library.other_version"}) &&
+                 !fact.subject.empty() && fact.subject != "import torch");
+            (of_one_load ? by_subject_[fact.subject] : common_).push_back(&fact);
+        }
+    }
+
+    // Empty if the subject is no extension.
+    std::string package_of(const std::string& subject) const {
+        const auto& own = of(subject);
+        const auto found =
+            std::ranges::find_if(own, [](const Fact* fact) { return fact->name == "extension.package"; });
+        return found == own.end() ? "" : (*found)->value;
+    }
+
+    // The common facts and those of the subjects, in their first order.
+    void add_to(Facts& facts, const std::set<std::string>& subjects) const {
+        auto chosen = common_;
+        for (const auto& subject : subjects)
+            chosen.insert(chosen.end(), of(subject).begin(), of(subject).end());
+        std::ranges::sort(chosen);
+        for (const Fact* fact : chosen) facts.add(*fact);
+    }
+
+private:
+    const std::vector<const Fact*>& of(const std::string& subject) const {
+        static const std::vector<const Fact*> none;
+        const auto found = by_subject_.find(subject);
+        return found == by_subject_.end() ? none : found->second;
+    }
+
+    std::vector<const Fact*> common_;
+    std::map<std::string, std::vector<const Fact*>> by_subject_;
+};
+
 // Findings of one cause are one fault, except that each package or named extension needs a fix of its own.
 // One driver serves them all.
-std::string fault_key(const Finding& finding, const std::string& package, const Facts& facts) {
+std::string fault_key(const Finding& finding, const std::string& package, const FactsByLoad& facts) {
     auto key = finding.cause.str() + " ";
     if (finding.cause == "driver-too-old") return key;
     if (!package.empty()) return key + package;
     if (finding.cause != "extension-abi-mismatch" && finding.cause != "extension-arch-missing") return key;
     for (const auto& fact : finding.support) {
-        if (const Fact* file = facts.best("extension.package", fact.subject)) return key + file->value;
+        if (const auto file = facts.package_of(fact.subject); !file.empty()) return key + file;
     }
     return key;
 }
@@ -31,7 +74,7 @@ struct Fault {
 
 // The fault's own facts first, so that a fix is written for the GPU and the framework at fault; without
 // other files' troubles, so that it is not written for those.
-std::shared_ptr<const Setup> setup_of_fault(Fault fault, const Facts& facts) {
+std::shared_ptr<const Setup> setup_of_fault(Fault fault, const FactsByLoad& facts) {
     Facts& support = fault.support;
     Incident incident{.package_at_fault = fault.package};
     std::set<std::string> subjects;
@@ -40,12 +83,7 @@ std::shared_ptr<const Setup> setup_of_fault(Fault fault, const Facts& facts) {
         subjects.insert(fact.subject);
         if (incident.framework_at_fault.empty()) incident.framework_at_fault = framework_of(fact.name);
     }
-    support.add_all(facts.where([&](const Fact& fact) {
-        const bool of_one_load =
-            fact.name.starts_with_any({"extension.", "symbol.", "library.shadow", "library.missing",
-                                       "library.elsewhere", "package.conflict"});
-        return !of_one_load || subjects.contains(fact.subject);
-    }));
+    facts.add_to(support, subjects);
     return std::make_shared<Setup>(support, incident);
 }
 
@@ -72,9 +110,10 @@ Inquiry check(const Facts& facts) {
     std::map<std::string, std::size_t> places;
     std::vector<Fault> grounds;
     const InstalledPackages installed(setup.facts);
+    const FactsByLoad by_load(setup.facts);
     for (const auto& finding : findings) {
         const auto package = installed.at_fault(finding.support);
-        const auto [place, fresh] = places.emplace(fault_key(finding, package, setup.facts), faults.size());
+        const auto [place, fresh] = places.emplace(fault_key(finding, package, by_load), faults.size());
         if (fresh) {
             faults.push_back(
                 {{.cause = finding.cause, .summary = finding.in_full()}, {.found = finding.strength()}});
@@ -87,7 +126,7 @@ Inquiry check(const Facts& facts) {
         grounds[place->second].support.add_all(Facts(finding.support));
     }
     for (std::size_t place = 0; place < faults.size(); ++place)
-        faults[place].account.setup = setup_of_fault(std::move(grounds[place]), setup.facts);
+        faults[place].account.setup = setup_of_fault(std::move(grounds[place]), by_load);
     inquiry.record.facts = std::move(setup.facts);
     return inquiry;
 }

@@ -68,7 +68,7 @@ bool keeps_a_suspect(const Fact& fact, const Facts& known) {
     if (!fact.name.starts_with_any({"extension.archs", "extension.ptx_isa", "extension.package"}))
         return false;
     const Fact* role = known.best("extension.role", fact.subject);
-    return role != nullptr && !role->is("extension.role=runtime");
+    return role != nullptr && !role->is("extension.role=runtime") && !role->is("extension.role=optional");
 }
 
 Phase phase_of(const Incident& incident) {

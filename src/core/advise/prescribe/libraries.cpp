@@ -101,11 +101,20 @@ std::optional<int> cuda_major_for(const Wheel& wheel, int abi, const Setup& setu
     return std::nullopt;
 }
 
+// From CUDA 13, most share a folder and have no CUDA in their name.
+bool is_merged(const Wheel& wheel, int major) {
+    return major >= 13 && wheel.apart.raw != "yes";
+}
+
+std::string package_for(const Wheel& wheel, int major) {
+    return fmt::format("nvidia-{}{}", wheel.name.raw,
+                       is_merged(wheel, major) ? "" : fmt::format("-cu{}", major));
+}
+
 Fix wheel_fix(const Wheel& wheel, int abi, int major, const Setup& setup) {
     const Terminal terminal(setup);
-    const bool merged = major >= 13 && wheel.apart.raw != "yes";
-    const auto package =
-        fmt::format("nvidia-{}{}", wheel.name.raw, merged ? "" : fmt::format("-cu{}", major));
+    const bool merged = is_merged(wheel, major);
+    const auto package = package_for(wheel, major);
     const auto folder = merged ? fmt::format("cu{}", major) : std::string(wheel.folder.raw);
     const auto pin =
         terminal.quote(package + (wheel.stem.raw == "cudnn" || merged ? fmt::format("=={}.*", abi) : ""));
@@ -126,6 +135,59 @@ Fix wheel_fix(const Wheel& wheel, int abi, int major, const Setup& setup) {
         R"sh({} {} && export LD_LIBRARY_PATH="$({} -c 'import nvidia.{} as m; print(*m.__path__)')/lib{}")sh",
         terminal.pip_install(), pin, terminal.python(), folder, kOldPathAfter);
     return fix;
+}
+
+// "cudnn" for libcudnn_ops.so.9, and "cublas" for libcublasLt.so.12.
+const Wheel* wheel_holding(std::string_view path) {
+    const auto name = replace_all(base_name(path), "libcublasLt", "libcublas");
+    const auto stem = name.substr(0, name.find_first_of("._"));
+    for (const auto& wheel : knowledge::nvidia_wheels_table()) {
+        if (stem == "lib" + std::string(wheel.stem.raw)) return &wheel;
+    }
+    return nullptr;
+}
+
+// A PyTorch wheel pins NVIDIA's, so asking for it again brings back the very release that it was made with.
+// The one in place goes first, since an installer believes in it even if its files are gone.
+Fixes restore_torchs_wheel(const Setup& setup, std::string_view library) {
+    const Facts& facts = setup.measured;
+    const auto* wheel = wheel_holding(library);
+    const auto cuda = facts.version("torch.cuda");
+    const std::string torch(facts.value("package.torch"));
+    const bool has_wheels =
+        std::ranges::any_of(facts, [](const Fact& fact) { return fact.name.starts_with("package.nvidia-"); });
+    if (wheel == nullptr || !cuda || !has_wheels || !setup.package.empty() ||
+        setup.stack.framework != "torch" || !contains(facts.value("torch.version"), "+cu") || torch.empty() ||
+        !fit_for_command(torch))
+        return {};
+    const Terminal terminal(setup);
+    const auto package = package_for(*wheel, cuda->part(0));
+    Fix fix{.title = "install the " + package + " that this PyTorch asks for",
+            .command = terminal.pip_install() + " " + terminal.quote("torch==" + torch),
+            .note = "PyTorch itself stays as it is.",
+            .safety = Safety::review};
+    if (facts.has(FactName::of("package.", package)))
+        fix.command = terminal.then(terminal.pip_uninstall() + " " + package, fix.command);
+    return {fix};
+}
+
+// The library of a wheel that is damaged, or too old for PyTorch; empty if there is none.
+std::string unfit_wheel_library(const Facts& facts) {
+    if (facts.has("library.shadow")) return {};
+    const auto is_a_wheels = [](const Fact* path) {
+        return path != nullptr && contains(path->value, "/nvidia/");
+    };
+    for (const auto& name : FactNameList{"library.damaged", "library.provider"}) {
+        for (const auto* subject : {"import torch", "cuDNN"}) {
+            if (const Fact* path = facts.best(name, subject); is_a_wheels(path)) return path->value;
+        }
+    }
+    const auto loaded = facts.version("cudnn.version");
+    const auto compiled = facts.version("cudnn.compiled");
+    const Fact* cudnn =
+        facts.best("library.path", "libcudnn.so." + loaded.value_or(Version{0}).first(1).str());
+    return loaded && compiled && loaded->first(2) < compiled->first(2) && is_a_wheels(cudnn) ? cudnn->value
+                                                                                             : "";
 }
 
 // Before CUDA 11 there are no wheels, and the file's name holds the whole version.
@@ -186,14 +248,19 @@ Fixes library_packages(const Setup& setup) {
         if (rivals.size() > 1 && keeper != rivals.end())
             fixes.push_back(reinstall_only(setup, rivals, *keeper));
     }
-    return fixes;
+    return fixes.empty() ? restore_torchs_wheel(setup, unfit_wheel_library(setup.measured)) : fixes;
 }
 
 Fixes missing_library(const Setup& setup) {
     static const Pattern file_name(R"(^lib([A-Za-z]+?)(?:_[a-z_]+)?\.so\.(\d{1,2}(?:\.\d)?)\b)");
     static const Pattern runtime_dll(R"(^cudart64_(\d{1,2})(\d)\.dll$)");
-    if (const Fact* copy = setup.facts.best("library.elsewhere");
-        copy != nullptr && copy->origin == Origin::measured) {
+    const Fact* copy = setup.measured.best("library.elsewhere");
+    for (const auto* subject : {"import torch", "cuDNN"}) {
+        const Fact* lost = setup.measured.best("library.missing", subject);
+        if (lost == nullptr || (copy != nullptr && contains(copy->value, "-packages/"))) continue;
+        if (auto fixes = restore_torchs_wheel(setup, lost->value); !fixes.empty()) return fixes;
+    }
+    if (copy != nullptr) {
         const auto folder = parent_path(copy->value);
         return {{.title = "add " + folder + ", which holds " + std::string(base_name(copy->value)) +
                           ", to the search path",

@@ -47,11 +47,25 @@ std::string cpu_name(ByteView header) {
     }
 }
 
-std::string string_at(const Region& strings, std::uint64_t offset) {
-    auto bytes = strings.read(offset, 256);
-    if (bytes.find('\0') == std::string::npos) bytes = strings.read(offset, 1 << 16);
-    return std::string(ByteView(bytes).c_string(0));
-}
+// Reads strings that tend to lie side by side, as the names of the needed libraries do.
+class NearbyStrings {
+public:
+    explicit NearbyStrings(Region bytes) : bytes_(std::move(bytes)) {}
+
+    std::string at(std::uint64_t offset) {
+        for (const std::uint64_t count : {1 << 10, 1 << 16}) {
+            if (offset >= start_ && window_.find('\0', offset - start_) != std::string::npos) break;
+            start_ = offset;
+            window_ = bytes_.read(offset, count);
+        }
+        return std::string(ByteView(window_).c_string(offset - start_));
+    }
+
+private:
+    Region bytes_;
+    std::uint64_t start_ = 0;
+    std::string window_;
+};
 
 }  // namespace
 
@@ -93,7 +107,7 @@ void Elf::read_segments(std::string_view header_bytes) {
         const auto entry = ByteView(table).part(at, kSegmentHeaderSize);
         const auto bytes = file_.part(entry.u64(8), entry.u64(32));
         if (entry.u32(0) == kDynamic) dynamic_table = bytes;
-        if (entry.u32(0) == kInterpreter) interpreter = string_at(bytes, 0);
+        if (entry.u32(0) == kInterpreter) interpreter = NearbyStrings(bytes).at(0);
         if (entry.u32(0) != kLoad) continue;
         segments_.push_back({entry.u64(16), bytes});
         if (bytes.size() != entry.u64(32)) {
@@ -115,16 +129,16 @@ void Elf::read_dynamic(const Region& region) {
         if (tag == kNeeded) needed_names.push_back(table.u64(at + 8));
     }
     if (!dynamic(kStrings)) return;
-    const auto strings = mapped(*dynamic(kStrings));
+    NearbyStrings strings(mapped(*dynamic(kStrings)));
     for (const auto offset : needed_names) {
-        needed.push_back(string_at(strings, offset));
+        needed.push_back(strings.at(offset));
         if (!needed.back().empty()) continue;
         needed.pop_back();
         if (damage.empty()) damage = "its list of needed libraries is damaged";
     }
-    if (const auto offset = dynamic(kSoname)) soname = string_at(strings, *offset);
-    if (const auto offset = dynamic(kRpath)) rpath = string_at(strings, *offset);
-    if (const auto offset = dynamic(kRunpath)) runpath = string_at(strings, *offset);
+    if (const auto offset = dynamic(kSoname)) soname = strings.at(*offset);
+    if (const auto offset = dynamic(kRpath)) rpath = strings.at(*offset);
+    if (const auto offset = dynamic(kRunpath)) runpath = strings.at(*offset);
 
     constexpr std::uint64_t kFlagBindNow = 0x8, kFlag1Now = 0x1, kFlag1NoDefault = 0x800,
                             kFlag1Pie = 0x8000000;

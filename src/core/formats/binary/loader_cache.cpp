@@ -54,7 +54,10 @@ std::vector<CachedLibrary> LoaderCache::find(std::string_view name, std::string_
     std::vector<CachedLibrary> found;
     for (std::size_t index = 0; index < count_; ++index) {
         const auto entry = cache_entry(cache, index);
-        if (entry.u32(0) != flags || cache.c_string(entry.u32(4)) != name) continue;
+        // Few names have the same length, and that is the cheapest to tell.
+        if (cache.u8(entry.u32(4) + name.size()) != 0 || entry.u32(0) != flags ||
+            cache.c_string(entry.u32(4)) != name)
+            continue;
         const bool in_level = (entry.u64(16) >> 62) == 1;
         found.push_back(
             {cache.c_string(entry.u32(8)), in_level ? level_name(entry.u32(16)) : std::string_view{}});

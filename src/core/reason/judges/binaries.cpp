@@ -17,11 +17,12 @@ struct Extension {
     FactValue role = "extension.role=other";
     std::vector<const Fact*> archs;
     std::vector<const Fact*> cudas;
+    std::map<std::string, const Fact*> ptx_versions;  // by file
 
     Confidence confidence() const {
-        return role == "extension.role=given"   ? Confidence::certain
-               : role == "extension.role=other" ? Confidence::possible
-                                                : Confidence::likely;
+        if (role == "extension.role=given") return Confidence::certain;
+        return role == "extension.role=other" || role == "extension.role=optional" ? Confidence::possible
+                                                                                   : Confidence::likely;
     }
 };
 
@@ -37,12 +38,14 @@ std::map<std::string, Extension> extensions_in(const Facts& facts) {
         const auto found = by_file.find(fact.subject);
         if (found == by_file.end()) continue;
         auto& extension = *found->second;
-        for (const auto role : std::initializer_list<FactValue>{
-                 "extension.role=given", "extension.role=torch", "extension.role=runtime"}) {
+        for (const auto role :
+             std::initializer_list<FactValue>{"extension.role=given", "extension.role=torch",
+                                              "extension.role=runtime", "extension.role=optional"}) {
             if (fact.is(role) && extension.role == "extension.role=other") extension.role = role;
         }
         if (fact.name == "extension.archs" && !compat::KernelSet::parse(fact.value).empty())
             extension.archs.push_back(&fact);
+        if (fact.name == "extension.ptx_isa") extension.ptx_versions.emplace(fact.subject, &fact);
         if (fact.name == "extension.cuda" && Version::parse(fact.value)) extension.cudas.push_back(&fact);
     }
     return extensions;
@@ -53,25 +56,27 @@ compat::Fit fit_of(const Fact* archs, const Gpu& gpu) {
 }
 
 // A driver compiles only the PTX versions that it knows, whatever else it is compatible with.
-void judge_ptx(const Facts& facts, const Fact* driver, const Extension& extension, const Gpu& gpu,
-               Findings& findings) {
+void judge_ptx(const Fact* driver, const Extension& extension, const Gpu& gpu, Findings& findings) {
     const auto ceiling = driver != nullptr ? Version::parse(driver->value) : std::nullopt;
     const auto* release = ceiling ? compat::cuda_release(*ceiling) : nullptr;
     const auto known = release != nullptr ? Version::parse(release->ptx_isa.text()) : std::nullopt;
     const Fact* too_new = nullptr;
+    const Fact* its_targets = nullptr;
     for (const auto* archs : extension.archs) {
         if (!compat::runs(fit_of(archs, gpu))) continue;
-        too_new = facts.best("extension.ptx_isa", archs->subject);
-        if (fit_of(archs, gpu) == compat::Fit::native || !known || too_new == nullptr ||
-            Version::parse(too_new->value) <= known)
+        const auto ptx = extension.ptx_versions.find(archs->subject);
+        if (fit_of(archs, gpu) == compat::Fit::native || !known || ptx == extension.ptx_versions.end() ||
+            Version::parse(ptx->second->value) <= known)
             return;
+        too_new = ptx->second;
+        its_targets = archs;
     }
     if (too_new == nullptr) return;
     findings.push_back({"ptx-beyond-driver",
                         fmt::format("{} has only PTX for {}, in a version that this driver cannot compile",
                                     extension.name, gpu.label),
-                        support_of({facts.best("extension.archs", too_new->subject), too_new, driver}),
-                        "driver-too-old", extension.confidence()});
+                        support_of({its_targets, too_new, driver}), "driver-too-old",
+                        extension.confidence()});
 }
 
 void judge_extension_kernels(const Extension& extension, const Gpu& gpu, Findings& findings) {
@@ -87,7 +92,7 @@ void judge_extension_kernels(const Extension& extension, const Gpu& gpu, Finding
          all ? extension.confidence() : Confidence::possible});
 }
 
-void judge_extension_cuda(const Facts& facts, const Fact* driver, const Extension& extension,
+void judge_extension_cuda(const Fact* torch_cuda, const Fact* driver, const Extension& extension,
                           Findings& findings) {
     if (extension.cudas.empty()) return;
     const auto all = [&](auto test) {
@@ -106,13 +111,13 @@ void judge_extension_cuda(const Facts& facts, const Fact* driver, const Extensio
              support_of({cuda, driver}), "driver-too-old", extension.confidence()});
     }
     // These two compare the versions as they are imported; any other may get by with a runtime of its own.
-    const auto torch = facts.version("torch.cuda");
+    const auto torch = torch_cuda != nullptr ? Version::parse(torch_cuda->value) : std::nullopt;
     if (extension.role == "extension.role=torch" && torch &&
         all([&](const Version& built) { return built.part(0) != torch->part(0); })) {
         findings.push_back({"extension-for-other-cuda",
                             fmt::format("{} is built with CUDA {}, and PyTorch with {}", extension.name,
                                         cuda->value, torch->str()),
-                            support_of({cuda, facts.best("torch.cuda")}), "extension-abi-mismatch",
+                            support_of({cuda, torch_cuda}), "extension-abi-mismatch",
                             extension.name == "torchvision" || extension.name == "torchaudio"
                                 ? Confidence::likely
                                 : Confidence::possible});
@@ -156,11 +161,15 @@ void judge_binaries(const Setup& setup, Findings& findings) {
         for (const auto& [name, extension] : extensions) {
             // A new framework brings new extensions, so theirs would be the same fault again.
             if (!framework_runs && extension.role != "extension.role=given") continue;
+            // Until a job is seen to call them, kernels for other GPUs are no fault.
+            if (extension.role == "extension.role=optional" && setup.symptom.empty()) continue;
             judge_extension_kernels(extension, gpu, findings);
-            judge_ptx(facts, driver, extension, gpu, findings);
+            judge_ptx(driver, extension, gpu, findings);
         }
     }
-    for (const auto& [name, extension] : extensions) judge_extension_cuda(facts, driver, extension, findings);
+    const Fact* torch_cuda = facts.best("torch.cuda");
+    for (const auto& [name, extension] : extensions)
+        judge_extension_cuda(torch_cuda, driver, extension, findings);
 }
 
 }  // namespace cuwhy::reason

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "reason/judges/judges.hpp"
 #include "util/text.hpp"
@@ -56,8 +57,7 @@ std::string name_of_attempt(const std::string& subject) {
     return contains(subject, "-") ? "importing" + subject.substr(subject.find(' ')) : "`" + subject + "`";
 }
 
-Finding failed_load(const Facts& facts, const Fact& state) {
-    const LoadFacts load(facts, state.subject);
+Finding failed_load(const Facts& facts, const LoadFacts& load, const Fact& state) {
     const auto confidence = state.is("load.state=fails")      ? Confidence::certain
                             : state.is("load.state=may-fail") ? Confidence::possible
                                                               : Confidence::likely;
@@ -77,6 +77,9 @@ Finding failed_load(const Facts& facts, const Fact& state) {
         finding.cause = "extension-abi-mismatch";
         finding.statement +=
             fmt::format("it was built for another PyTorch than this {}", facts.value("torch.version"));
+    } else if (missing.starts_with("libbitsandbytes")) {
+        finding.cause = "extension-abi-mismatch";
+        finding.statement += "this release has no " + missing;
     } else if (!missing.empty()) {
         finding.cause = "library-missing";
         finding.statement += missing + " is not found";
@@ -125,10 +128,27 @@ void judge_cudnn_copy(const Facts& facts, Findings& findings) {
 
 void judge_loader(const Setup& setup, Findings& findings) {
     const Facts& facts = setup.measured;
-    for (const auto* state : facts.all("load.state")) {
-        if (state->is("load.state=fails") || state->is("load.state=probably-fails") ||
-            state->is("load.state=may-fail"))
-            findings.push_back(failed_load(facts, *state));
+    std::map<std::string, Facts> by_subject;
+    auto failed = facts.all("load.state");
+    std::erase_if(failed, [](const Fact* state) {
+        return !state->is("load.state=fails") && !state->is("load.state=probably-fails") &&
+               !state->is("load.state=may-fail");
+    });
+    for (const auto* state : failed) by_subject.try_emplace(state->subject);
+    for (const auto& fact : facts) {
+        if (const auto load = by_subject.find(fact.subject); load != by_subject.end()) load->second.add(fact);
+    }
+    for (const auto* state : failed)
+        findings.push_back(failed_load(facts, {by_subject[state->subject], state->subject}, *state));
+    for (const auto* lack : facts.all("extension.lacks")) {
+        const bool compiler = lack->is("extension.lacks=compiler");
+        // Only possible: the job may load a compiler's module, or find the launcher in its cache.
+        findings.push_back(
+            {"extension-cannot-compile",
+             fmt::format("Triton may fail to build its launcher: {}",
+                         compiler ? "there is no C compiler" : "Python's headers are not installed"),
+             support_of({lack}), compiler ? CauseId("host-compiler-unsupported") : "library-missing",
+             Confidence::possible});
     }
     judge_cudnn_copy(facts, findings);
     for (const auto* foreign : facts.all("file.cpu")) {

@@ -14,8 +14,9 @@ Result<formats::Region> open_region(const host::Host& host, const std::string& p
 }
 
 Result<SharedBinary> Binaries::open(const std::string& path) {
+    if (const auto known = absent_.find(path); known != absent_.end()) return known->second;
     const auto info = host_.stat(path);
-    if (!info) return info.error();
+    if (!info) return absent_.emplace(path, info.error()).first->second;
     if (info->kind != host::Kind::file) return Error{"cannot read file data"};
     auto& slot = open_[{info->device, info->inode}];
     if (auto known = slot.lock()) return known;

@@ -32,6 +32,7 @@ public:
 private:
     const host::Host& host_;
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<const Binary>> open_;
+    std::map<std::string, Error> absent_;  // the same search is made for many askers
 };
 
 Result<formats::Region> open_region(const host::Host& host, const std::string& path);

@@ -33,7 +33,7 @@ void check_versions(const Process& process, int user, LoadProblems& problems) {
 
 void check_symbols(const Process& process, int user, const std::vector<int>& shared_scope,
                    LoadProblems& problems) {
-    // Only whether a symbol exists matters here, so the likeliest places can come first.
+    // Only whether a symbol exists matters here, so the places that served last can come first.
     std::vector<const formats::DynamicSymbols*> scope;
     for (const auto* part : {&process[user].needs, &shared_scope}) {
         for (const int index : *part) scope.push_back(&process[index].binary->symbols());
@@ -41,8 +41,11 @@ void check_symbols(const Process& process, int user, const std::vector<int>& sha
     const auto& symbols = process[user].binary->symbols();
     auto unfound = symbols.wanted();
     std::erase_if(unfound, [&scope](const auto& query) {
-        return std::any_of(scope.begin(), scope.end(),
-                           [&](const auto* table) { return table->offers(query); });
+        const auto found =
+            std::ranges::find_if(scope, [&](const auto* table) { return table->offers(query); });
+        if (found == scope.end()) return false;
+        std::rotate(scope.begin(), found, found + 1);
+        return true;
     });
     for (const auto& query : symbols.in_binding_order(unfound)) {
         auto message = fmt::format("{}: undefined symbol: {}", process[user].location.path, query.name);

@@ -26,6 +26,16 @@ LoadProblems open_cuda_libraries(Process& process, int core) {
     return decisive(problems);
 }
 
+// Older releases import PyTorch themselves, with their converters. Later ones have its libraries only if the
+// program has imported it, as one that requires both will have.
+bool comes_after_torch(const Python& python) {
+    const auto& host = python.survey.host;
+    const auto source = host.read(python.environment.module(host, "ctranslate2") + "/__init__.py");
+    return !contains(source.value_or(""), "_LAZY_SUBMODULES") ||
+           python.has_dependent({"torch", "faster-whisper"}) ||
+           python.has_dependent({"torch", "ctranslate2"});
+}
+
 }  // namespace
 
 bool ctranslate2_takes_gpu(const Python& python) {
@@ -41,8 +51,7 @@ void survey_ctranslate2(Python& python) {
         package->libraries, [](const auto& file) { return base_name(file.path).starts_with("_ext."); });
     if (module == package->libraries.end()) return;
 
-    // Its older releases import torch if it is there, and so do most programs that have it.
-    Process process = python.with_torch.value_or(python.started);
+    Process process = python.with_torch && comes_after_torch(python) ? *python.with_torch : python.started;
     const int root = process.open(module->path, 0, Process::Scope::unchecked).index;
     const int core = root < 0 ? -1 : find_needed(process, root, "libctranslate2");
     if (core < 0) return;

@@ -6,6 +6,7 @@
 #include "inspect/loader/versions.hpp"
 #include "inspect/python/python.hpp"
 #include "inspect/python/variants.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -17,6 +18,7 @@ bool is_judged_elsewhere(const Package& package) {
         "torch functorch triton pytorch-triton jaxlib jax-plugins tensorflow tensorflow-gpu tensorflow-cpu "
         "tf-nightly onnxruntime onnxruntime-gpu nvidia");
     return std::count(names.begin(), names.end(), package.name) > 0 || package.name.starts_with("jax-cuda") ||
+           bitsandbytes_follows_torch(package) ||
            (package.name.starts_with("nvidia-") && !package.name.starts_with("nvidia-dali"));
 }
 
@@ -60,12 +62,34 @@ const char* role_of(const Python& python, const Package& package, bool for_torch
     return package.name == "ctranslate2" && ctranslate2_takes_gpu(python) ? "runtime" : "other";
 }
 
+struct GpuFile {
+    Examined examined;
+    const char* role;
+};
+
+// A published wheel with kernels only for Hopper or later, which another package brings to every machine:
+// that package must choose it by the GPU. One that was built here may simply have been built for another.
+bool is_optional_speedup(const Python& python, const Package& package, const std::vector<GpuFile>& files) {
+    constexpr unsigned kHopper = 90;
+    bool has_kernels = false;
+    for (const auto& file : files) {
+        for (const auto& [target, tally] : file.examined.code.targets) {
+            if (target.number < kHopper) return false;
+            has_kernels = true;
+        }
+    }
+    return has_kernels &&
+           contains(header_start(python.survey.host, parent_path(package.metadata) + "/WHEEL"),
+                    "manylinux") &&
+           python.has_dependent({package.name});
+}
+
 void survey_package(Python& python, const Package& package) {
     auto& survey = python.survey;
     std::map<std::string, FailedLoad> failures;
     std::set<std::string> loadable;
     bool extends_torch = false;
-    bool uses_gpu = false;
+    std::vector<GpuFile> files;
     for (const auto& path : libraries_in_use(python, package)) {
         if (is_gpu_library(path)) continue;
         const auto binary = python.loaders.binaries.open(path);
@@ -76,7 +100,6 @@ void survey_package(Python& python, const Package& package) {
         const bool for_torch = links_torch(elf);
         if (!elf.damage.empty()) survey.warn(path + ": " + elf.damage);
         if (!for_torch && elf.section(".nv_fatbin") == nullptr) continue;
-        uses_gpu = true;
         extends_torch |= for_torch;
         auto file = examine(elf, path, kQuickLook);
         if (for_torch && python.with_torch) {
@@ -95,9 +118,13 @@ void survey_package(Python& python, const Package& package) {
             if (!problems.empty())
                 failures.emplace(variant_family(path), FailedLoad{std::move(process), std::move(problems)});
         }
-        note_extension(survey, std::move(file), package.name, role_of(python, package, for_torch));
+        files.push_back({std::move(file), role_of(python, package, for_torch)});
     }
-    if (uses_gpu && !package.version.empty() && !survey.facts().has(FactName::of("package.", package.name)))
+    const bool optional = is_optional_speedup(python, package, files);
+    for (auto& file : files)
+        note_extension(survey, std::move(file.examined), package.name, optional ? "optional" : file.role);
+    if (!files.empty() && !package.version.empty() &&
+        !survey.facts().has(FactName::of("package.", package.name)))
         survey.note(FactName::of("package.", package.name), package.version);
     if (!extends_torch) return;
 

@@ -14,12 +14,16 @@ namespace {
 void read_record(Survey& survey, const std::string& site, const std::string& record, Package& package,
                  std::set<std::string, std::less<>>& covered) {
     const auto text = survey.read(record).value_or("");
-    std::string_view last_top;
+    std::string_view last_top;  // with its slash
     for (std::string_view rest = text; !rest.empty();) {
         const auto line = rest.substr(0, rest.find('\n'));
         rest.remove_prefix(std::min(rest.size(), line.size() + 1));
         const auto path = line.substr(0, line.find(','));
-        if (const auto top = path.substr(0, path.find('/')); top != last_top) covered.emplace(last_top = top);
+        if (last_top.empty() || !path.starts_with(last_top)) {
+            const auto top = path.substr(0, path.find('/'));
+            covered.emplace(top);
+            last_top = path.substr(0, top.size() < path.size() ? top.size() + 1 : 0);
+        }
         if (!is_library_name(path)) continue;
         package.libraries.push_back(
             {normal_path(join_path(site, path)), parse_integer(trim(line.substr(line.rfind(',') + 1)))});
@@ -88,6 +92,20 @@ void note_shared_file(Survey& survey, const std::string& path, const Claims& cla
                  path + " is the copy of " + owners[0] + ", which replaced that of " + join(losers, " and "));
 }
 
+std::optional<std::string> requirement_on(std::string_view metadata, std::string_view name) {
+    constexpr std::string_view kField = "\nRequires-Dist: ";
+    for (auto at = metadata.find(kField); at != metadata.npos; at = metadata.find(kField, at + 1)) {
+        auto line = metadata.substr(at + kField.size());
+        line = line.substr(0, line.find_first_of(";\r\n"));
+        const auto required = package_name(line.substr(0, line.find_first_of(" (<>=!~[")));
+        if (required != name && !(name.ends_with('-') && required.starts_with(name))) continue;
+        std::string versions(line.substr(required.size()));
+        std::erase_if(versions, [](char c) { return c == ' ' || c == '(' || c == ')'; });
+        return versions;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::string package_name(std::string_view name) {
@@ -142,17 +160,11 @@ void note_packages(Survey& survey, const Packages& packages) {
 }
 
 std::string required_versions(std::string_view metadata, std::string_view name) {
-    constexpr std::string_view kField = "\nRequires-Dist: ";
-    for (auto at = metadata.find(kField); at != metadata.npos; at = metadata.find(kField, at + 1)) {
-        auto line = metadata.substr(at + kField.size());
-        line = line.substr(0, line.find_first_of(";\r\n"));
-        const auto required = package_name(line.substr(0, line.find_first_of(" (<>=!~[")));
-        if (required != name && !(name.ends_with('-') && required.starts_with(name))) continue;
-        std::string versions(line.substr(required.size()));
-        std::erase_if(versions, [](char c) { return c == ' ' || c == '(' || c == ')'; });
-        return versions;
-    }
-    return {};
+    return requirement_on(metadata, name).value_or("");
+}
+
+bool depends_on(std::string_view metadata, std::string_view name) {
+    return requirement_on(metadata, name).has_value();
 }
 
 }  // namespace cuwhy::inspect

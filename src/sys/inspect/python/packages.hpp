@@ -25,6 +25,7 @@ void note_packages(Survey& survey, const Packages& packages);
 
 // "==2.5.1", from the first `Requires-Dist` whose name is `name`, or starts with it if it ends in a dash.
 std::string required_versions(std::string_view metadata, std::string_view name);
+bool depends_on(std::string_view metadata, std::string_view name);
 // Lower case, with dashes for underscores and dots.
 std::string package_name(std::string_view name);
 bool is_library_name(std::string_view path);

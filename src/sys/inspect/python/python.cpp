@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "inspect/defines.hpp"
 #include "inspect/machine/machine.hpp"
 #include "util/path.hpp"
 
@@ -53,6 +54,22 @@ bool Python::has_wheels_for(const LoadProblems& problems) const {
     });
 }
 
+void Python::open_wheels_for(const LoadProblems& problems, Process& process) const {
+    for (const auto& problem : problems) {
+        for (const auto& folder : wheel_folders) {
+            if (const auto path = folder + "/" + problem.name; survey.host.exists(path))
+                process.try_open(path);
+        }
+    }
+}
+
+bool Python::has_dependent(std::initializer_list<std::string_view> names) const {
+    return std::ranges::any_of(packages, [&](const Package& package) {
+        const auto metadata = header_start(survey.host, package.metadata);
+        return std::ranges::all_of(names, [&](auto name) { return depends_on(metadata, name); });
+    });
+}
+
 Attempt Python::attempt(std::string subject, Confidence confidence) const {
     Attempt attempt{std::move(subject), confidence, wheel_folders};
     attempt.spare_folders.push_back(environment.prefix + "/lib");
@@ -85,6 +102,9 @@ void survey_python(Python& python) {
     survey_cupy(python);
     survey_onnxruntime(python);
     survey_ctranslate2(python);
+    survey_bitsandbytes(python);
+    survey_tensorrt(python);
+    survey_triton(python);
     survey_extensions(python);
 }
 

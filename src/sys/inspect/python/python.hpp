@@ -13,6 +13,10 @@ struct Python {
     std::string wheel_library(std::string_view folder, std::string_view name, int cuda_major) const;
     // Whether NVIDIA's wheels hold all that is missing, so that the program may load it by its path.
     bool has_wheels_for(const LoadProblems& problems) const;
+    // Loads those of NVIDIA's wheels' libraries that the problems miss.
+    void open_wheels_for(const LoadProblems& problems, Process& process) const;
+    // Whether one installed package names all of these among its requirements.
+    bool has_dependent(std::initializer_list<std::string_view> names) const;
     Attempt attempt(std::string subject, Confidence confidence) const;
     // Whether this is the first framework found, which the plain facts such as `cudnn.version` are about.
     bool claim_framework(ProgramId name);
@@ -33,6 +37,9 @@ void survey_tensorflow(Python& python);
 void survey_cupy(Python& python);
 void survey_onnxruntime(Python& python);
 void survey_ctranslate2(Python& python);
+void survey_bitsandbytes(Python& python);
+void survey_tensorrt(Python& python);
+void survey_triton(Python& python);
 void survey_extensions(Python& python);
 // All of these, and the environment's own facts.
 void survey_python(Python& python);
@@ -43,6 +50,8 @@ void note_cuda_libraries(Python& python, Process& process, bool first_framework)
 LoadProblems cudnn_inference_problems(Process& process, int front);
 // By itself it stays on the CPU unless told otherwise, but faster-whisper takes any GPU that it sees.
 bool ctranslate2_takes_gpu(const Python& python);
+// Whether it is a bitsandbytes that picks its library by PyTorch's CUDA.
+bool bitsandbytes_follows_torch(const Package& package);
 // From the text of torch/version.py.
 void note_torch_build(Survey& survey, std::string_view version_module, const std::string& source);
 // Whether the file is the one in which some release of PyTorch keeps its kernels.

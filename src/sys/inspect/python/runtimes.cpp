@@ -6,6 +6,7 @@
 #include "compat/builds.hpp"
 #include "inspect/files/summary.hpp"
 #include "inspect/python/python.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::inspect {
 namespace {
@@ -39,17 +40,21 @@ void survey_cupy(Python& python) {
 }
 
 void survey_onnxruntime(Python& python) {
-    const auto provider = python.environment.module(python.survey.host, "onnxruntime") +
-                          "/capi/libonnxruntime_providers_cuda.so";
+    const auto folder = python.environment.module(python.survey.host, "onnxruntime");
+    const auto provider = folder + "/capi/libonnxruntime_providers_cuda.so";
     const auto binary = python.loaders.binaries.open(provider);
     // The CPU package, installed over it, leaves the file but never loads it.
     if (!binary || python.survey.facts().with("library.overwritten", "onnxruntime") != nullptr) return;
     // It falls back to the CPU with a warning, and is commonly imported after torch for its libraries.
     Process process = python.with_torch.value_or(python.started);
+    // Where it has preload_dlls(), that is how its manual has a program load NVIDIA's wheels.
+    if (contains(python.survey.read(folder + "/__init__.py").value_or(""), "def preload_dlls"))
+        python.open_wheels_for(Process(process).open(provider, 0, Process::Scope::unchecked).problems,
+                               process);
     const auto opened = process.open(provider, 0, Process::Scope::unchecked);
     const auto problems = decisive(opened.problems);
     auto attempt = python.attempt("ONNX Runtime's use of the GPU", Confidence::likely);
-    if (python.has_wheels_for(problems)) attempt.confidence = Confidence::possible;  // by preload_dlls()
+    if (python.has_wheels_for(problems)) attempt.confidence = Confidence::possible;
     python.survey.note("extension.package", "onnxruntime-gpu", {}, attempt.subject);
     note_load(process, attempt, problems);
 
