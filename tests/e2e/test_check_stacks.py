@@ -193,7 +193,9 @@ def test_hopper_kernels_that_another_package_brought_are_optional(env, kernels, 
     add_package(env.site, "server", "1.0", "Requires-Dist: fast-mla\n" * brought)
     assert [one["cause"] for one in env.check()["diagnoses"]] == expected
     assert explained(env, traceback(env, "fast_mla", NO_KERNEL))[0]["cause"] == "extension-arch-missing"
-    suspected = "fast-mla" in str([one["summary"] for one in explained(env, traceback(env, "torch", NO_KERNEL))])
+    suspected = "fast-mla" in str(
+        [one["summary"] for one in explained(env, traceback(env, "torch", NO_KERNEL))]
+    )
     assert suspected == bool(expected)
 
 
@@ -281,7 +283,12 @@ def test_tensorrt_needs_its_libraries_and_their_driver(env):
     ],
 )
 def test_triton_builds_its_launcher_in_an_image(cuwhy, tmp_path, program, absent, expected):
-    files = {"usr/bin/gcc", "usr/bin/python3.12", "usr/lib/python3.12/os.py", "usr/include/python3.12/Python.h"}
+    files = {
+        "usr/bin/gcc",
+        "usr/bin/python3.12",
+        "usr/lib/python3.12/os.py",
+        "usr/include/python3.12/Python.h",
+    }
     for name in files - {absent}:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch(0o755)
@@ -300,4 +307,6 @@ def test_a_lost_wheel_comes_back_as_torch_pins_it(env, listed):
     (env.site / "nvidia/cudnn/lib/libcudnn_cnn_infer.so.8").unlink()
     add_package(env.site, "nvidia_cudnn_cu12" if listed else "nvidia_nccl_cu12", "8.9.2.26")
     command = first_command(env.check()["diagnoses"][0])
-    assert command.endswith("install torch==2.3.1") and ("uninstall -y nvidia-cudnn-cu12" in command) == listed
+    assert (
+        command.endswith("install torch==2.3.1") and ("uninstall -y nvidia-cudnn-cu12" in command) == listed
+    )

@@ -24,6 +24,11 @@ TORCH = "import torch; torch.backends.cudnn.version()"
 CUBLAS = "import faster_whisper, ctypes; ctypes.CDLL('libcublas.so.12')"
 CUDNN_8 = CUBLAS + "; ctypes.CDLL('libcudnn_ops_infer.so.8'); ctypes.CDLL('libcudnn_cnn_infer.so.8')"
 ONNX = "import onnxruntime; assert 'CUDAExecutionProvider' in onnxruntime.get_available_providers()"
+PROVIDER = """
+import subprocess, onnxruntime
+listed = subprocess.getoutput(f'ldd {onnxruntime.__path__[0]}/capi/*_cuda.so')
+assert 'libcublas' in listed and 'not found' not in listed, listed
+"""
 CUPY = "import warnings; warnings.simplefilter('error', UserWarning); import torch, cupy"
 NVRTC = "from cupy_backends.cuda.libs import nvrtc; nvrtc.getVersion()"
 # Its own choice of a library, which it makes only where it sees a GPU.
@@ -94,6 +99,7 @@ BREAKAGES = {
         ONNX,
         "cpu-only-build",
     ),
+    "onnxruntime-without-cuda": ("onnxruntime-gpu==1.22.0", "", PROVIDER, "library-missing"),
     "two-cupys": (
         OLD + " cupy-cuda12x==13.6.0",
         "uv pip install cupy-cuda11x==13.6.0",

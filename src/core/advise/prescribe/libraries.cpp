@@ -200,6 +200,37 @@ Fixes old_toolkit_fix(const Version& cuda, const Setup& setup) {
     return {fix};
 }
 
+Fixes supply(const Setup& setup, std::string_view library) {
+    static const Pattern file_name(R"(^lib([A-Za-z]+?)(?:_[a-z_]+)?\.so\.(\d{1,2}(?:\.\d)?)\b)");
+    static const Pattern runtime_dll(R"(^cudart64_(\d{1,2})(\d)\.dll$)");
+    for (const Fact* copy : setup.measured.all("library.elsewhere")) {
+        if (base_name(copy->value) != library && setup.measured.holds("library.missing", library)) continue;
+        const auto folder = parent_path(copy->value);
+        return {{.title = "add " + folder + ", which holds " + std::string(base_name(copy->value)) +
+                          ", to the search path",
+                 .command = "export LD_LIBRARY_PATH=" + shell_quote(folder) + std::string(kOldPathAfter),
+                 .safety = Safety::review}};
+    }
+    const auto missing = replace_all(base_name(library), "libcublasLt", "libcublas");
+    if (const auto dll = runtime_dll.search(missing)) {
+        const auto cuda = *Version::parse(std::string((*dll)[1]) + "." + std::string((*dll)[2]));
+        return cuda >= Version{8} && !compat::has_trait("cuda-has-wheels", cuda)
+                   ? old_toolkit_fix(cuda, setup)
+                   : Fixes{};
+    }
+    const auto match = file_name.search(missing);
+    const auto wheels = knowledge::nvidia_wheels_table();
+    const auto wheel = std::find_if(wheels.begin(), wheels.end(), [&](const Wheel& known) {
+        return match && known.stem.raw == (*match)[1];
+    });
+    if (wheel == wheels.end()) return {};
+    const auto abi = *Version::parse((*match)[2]);
+    if (abi.size() == 2 && !compat::has_trait("cuda-has-wheels", abi) && wheel->apart.raw != "yes")
+        return old_toolkit_fix(abi, setup);
+    const auto major = cuda_major_for(*wheel, abi.part(0), setup);
+    return major ? Fixes{wheel_fix(*wheel, abi.part(0), *major, setup)} : Fixes{};
+}
+
 }  // namespace
 
 Fixes library_path(const Setup& setup) {
@@ -252,40 +283,26 @@ Fixes library_packages(const Setup& setup) {
 }
 
 Fixes missing_library(const Setup& setup) {
-    static const Pattern file_name(R"(^lib([A-Za-z]+?)(?:_[a-z_]+)?\.so\.(\d{1,2}(?:\.\d)?)\b)");
-    static const Pattern runtime_dll(R"(^cudart64_(\d{1,2})(\d)\.dll$)");
     const Fact* copy = setup.measured.best("library.elsewhere");
     for (const auto* subject : {"import torch", "cuDNN"}) {
         const Fact* lost = setup.measured.best("library.missing", subject);
         if (lost == nullptr || (copy != nullptr && contains(copy->value, "-packages/"))) continue;
         if (auto fixes = restore_torchs_wheel(setup, lost->value); !fixes.empty()) return fixes;
     }
-    if (copy != nullptr) {
-        const auto folder = parent_path(copy->value);
-        return {{.title = "add " + folder + ", which holds " + std::string(base_name(copy->value)) +
-                          ", to the search path",
-                 .command = "export LD_LIBRARY_PATH=" + shell_quote(folder) + std::string(kOldPathAfter),
-                 .safety = Safety::review}};
+    const Fact* first = setup.facts.best("library.missing");
+    auto fixes = supply(setup, first == nullptr ? "" : first->value);
+    if (first == nullptr || fixes.empty() || fixes[0].command.empty()) return fixes;
+    // The loader stops at the first, but a survey sees all that one load misses.
+    Fix& fix = fixes[0];
+    for (const Fact* other : setup.measured.all("library.missing")) {
+        if (other->subject != first->subject) continue;
+        for (const auto& more : supply(setup, other->value)) {
+            if (contains(fix.command, more.command)) continue;
+            fix.title += "; the same for " + other->value;
+            fix.command = Terminal(setup).then(fix.command, more.command);
+        }
     }
-    const auto missing =
-        replace_all(base_name(setup.facts.value("library.missing")), "libcublasLt", "libcublas");
-    if (const auto dll = runtime_dll.search(missing)) {
-        const auto cuda = *Version::parse(std::string((*dll)[1]) + "." + std::string((*dll)[2]));
-        return cuda >= Version{8} && !compat::has_trait("cuda-has-wheels", cuda)
-                   ? old_toolkit_fix(cuda, setup)
-                   : Fixes{};
-    }
-    const auto match = file_name.search(missing);
-    const auto wheels = knowledge::nvidia_wheels_table();
-    const auto wheel = std::find_if(wheels.begin(), wheels.end(), [&](const Wheel& known) {
-        return match && known.stem.raw == (*match)[1];
-    });
-    if (wheel == wheels.end()) return {};
-    const auto abi = *Version::parse((*match)[2]);
-    if (abi.size() == 2 && !compat::has_trait("cuda-has-wheels", abi) && wheel->apart.raw != "yes")
-        return old_toolkit_fix(abi, setup);
-    const auto major = cuda_major_for(*wheel, abi.part(0), setup);
-    return major ? Fixes{wheel_fix(*wheel, abi.part(0), *major, setup)} : Fixes{};
+    return fixes;
 }
 
 }  // namespace cuwhy::advise

@@ -19,6 +19,8 @@ bool is_spare(const host::Host& host, const Attempt& attempt, const std::string&
 }  // namespace
 
 void survey_cupy(Python& python) {
+    // Of rivals, it is not known whose files are there, and they are a fault already.
+    if (python.survey.facts().best("package.conflict", "cupy") != nullptr) return;
     for (const auto& package : python.packages) {
         const auto cuda =
             package.name.starts_with("cupy-cuda") ? compat::cuda_of_tag(package.name) : std::nullopt;
