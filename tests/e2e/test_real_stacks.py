@@ -2,7 +2,6 @@
 
 import pytest
 from conftest import ROOT
-
 from installations import STACKS
 
 MACHINES = [("A100", "580"), ("H100", "595"), ("RTX 4090", "580"), ("RTX 5090", "595")]

@@ -40,7 +40,8 @@ ctypes.CDLL(str(loader.get_cuda_bnb_library_path(specs.CUDASpecs((8, 0), '%d%d' 
 
 
 def on_the_path(package, folder):
-    return f"uv pip install --no-deps --target old {package}; export LD_LIBRARY_PATH=$PWD/old/nvidia/{folder}/lib"
+    install = f"uv pip install --no-deps --target old {package}"
+    return f"{install}; export LD_LIBRARY_PATH=$PWD/old/nvidia/{folder}/lib"
 
 
 # What is installed, what is then done to it, what fails afterwards, and why.
