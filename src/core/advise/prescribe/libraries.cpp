@@ -101,11 +101,20 @@ std::optional<int> cuda_major_for(const Wheel& wheel, int abi, const Setup& setu
     return std::nullopt;
 }
 
+// From CUDA 13, most share a folder and have no CUDA in their name.
+bool is_merged(const Wheel& wheel, int major) {
+    return major >= 13 && wheel.apart.raw != "yes";
+}
+
+std::string package_for(const Wheel& wheel, int major) {
+    return fmt::format("nvidia-{}{}", wheel.name.raw,
+                       is_merged(wheel, major) ? "" : fmt::format("-cu{}", major));
+}
+
 Fix wheel_fix(const Wheel& wheel, int abi, int major, const Setup& setup) {
     const Terminal terminal(setup);
-    const bool merged = major >= 13 && wheel.apart.raw != "yes";
-    const auto package =
-        fmt::format("nvidia-{}{}", wheel.name.raw, merged ? "" : fmt::format("-cu{}", major));
+    const bool merged = is_merged(wheel, major);
+    const auto package = package_for(wheel, major);
     const auto folder = merged ? fmt::format("cu{}", major) : std::string(wheel.folder.raw);
     const auto pin =
         terminal.quote(package + (wheel.stem.raw == "cudnn" || merged ? fmt::format("=={}.*", abi) : ""));
@@ -128,6 +137,59 @@ Fix wheel_fix(const Wheel& wheel, int abi, int major, const Setup& setup) {
     return fix;
 }
 
+// "cudnn" for libcudnn_ops.so.9, and "cublas" for libcublasLt.so.12.
+const Wheel* wheel_holding(std::string_view path) {
+    const auto name = replace_all(base_name(path), "libcublasLt", "libcublas");
+    const auto stem = name.substr(0, name.find_first_of("._"));
+    for (const auto& wheel : knowledge::nvidia_wheels_table()) {
+        if (stem == "lib" + std::string(wheel.stem.raw)) return &wheel;
+    }
+    return nullptr;
+}
+
+// A PyTorch wheel pins NVIDIA's, so asking for it again brings back the very release that it was made with.
+// The one in place goes first, since an installer believes in it even if its files are gone.
+Fixes restore_torchs_wheel(const Setup& setup, std::string_view library) {
+    const Facts& facts = setup.measured;
+    const auto* wheel = wheel_holding(library);
+    const auto cuda = facts.version("torch.cuda");
+    const std::string torch(facts.value("package.torch"));
+    const bool has_wheels =
+        std::ranges::any_of(facts, [](const Fact& fact) { return fact.name.starts_with("package.nvidia-"); });
+    if (wheel == nullptr || !cuda || !has_wheels || !setup.package.empty() ||
+        setup.stack.framework != "torch" || !contains(facts.value("torch.version"), "+cu") || torch.empty() ||
+        !fit_for_command(torch))
+        return {};
+    const Terminal terminal(setup);
+    const auto package = package_for(*wheel, cuda->part(0));
+    Fix fix{.title = "install the " + package + " that this PyTorch asks for",
+            .command = terminal.pip_install() + " " + terminal.quote("torch==" + torch),
+            .note = "PyTorch itself stays as it is.",
+            .safety = Safety::review};
+    if (facts.has(FactName::of("package.", package)))
+        fix.command = terminal.then(terminal.pip_uninstall() + " " + package, fix.command);
+    return {fix};
+}
+
+// The library of a wheel that is damaged, or too old for PyTorch; empty if there is none.
+std::string unfit_wheel_library(const Facts& facts) {
+    if (facts.has("library.shadow")) return {};
+    const auto is_a_wheels = [](const Fact* path) {
+        return path != nullptr && contains(path->value, "/nvidia/");
+    };
+    for (const auto& name : FactNameList{"library.damaged", "library.provider"}) {
+        for (const auto* subject : {"import torch", "cuDNN"}) {
+            if (const Fact* path = facts.best(name, subject); is_a_wheels(path)) return path->value;
+        }
+    }
+    const auto loaded = facts.version("cudnn.version");
+    const auto compiled = facts.version("cudnn.compiled");
+    const Fact* cudnn =
+        facts.best("library.path", "libcudnn.so." + loaded.value_or(Version{0}).first(1).str());
+    return loaded && compiled && loaded->first(2) < compiled->first(2) && is_a_wheels(cudnn) ? cudnn->value
+                                                                                             : "";
+}
+
 // Before CUDA 11 there are no wheels, and the file's name holds the whole version.
 Fixes old_toolkit_fix(const Version& cuda, const Setup& setup) {
     Fix fix{.title = "install CUDA " + cuda.str() +
@@ -136,6 +198,37 @@ Fixes old_toolkit_fix(const Version& cuda, const Setup& setup) {
     fix.command = Terminal(setup).conda_install() + " -c conda-forge cudatoolkit=" + cuda.str();
     fix.safety = Safety::review;
     return {fix};
+}
+
+Fixes supply(const Setup& setup, std::string_view library) {
+    static const Pattern file_name(R"(^lib([A-Za-z]+?)(?:_[a-z_]+)?\.so\.(\d{1,2}(?:\.\d)?)\b)");
+    static const Pattern runtime_dll(R"(^cudart64_(\d{1,2})(\d)\.dll$)");
+    for (const Fact* copy : setup.measured.all("library.elsewhere")) {
+        if (base_name(copy->value) != library && setup.measured.holds("library.missing", library)) continue;
+        const auto folder = parent_path(copy->value);
+        return {{.title = "add " + folder + ", which holds " + std::string(base_name(copy->value)) +
+                          ", to the search path",
+                 .command = "export LD_LIBRARY_PATH=" + shell_quote(folder) + std::string(kOldPathAfter),
+                 .safety = Safety::review}};
+    }
+    const auto missing = replace_all(base_name(library), "libcublasLt", "libcublas");
+    if (const auto dll = runtime_dll.search(missing)) {
+        const auto cuda = *Version::parse(std::string((*dll)[1]) + "." + std::string((*dll)[2]));
+        return cuda >= Version{8} && !compat::has_trait("cuda-has-wheels", cuda)
+                   ? old_toolkit_fix(cuda, setup)
+                   : Fixes{};
+    }
+    const auto match = file_name.search(missing);
+    const auto wheels = knowledge::nvidia_wheels_table();
+    const auto wheel = std::find_if(wheels.begin(), wheels.end(), [&](const Wheel& known) {
+        return match && known.stem.raw == (*match)[1];
+    });
+    if (wheel == wheels.end()) return {};
+    const auto abi = *Version::parse((*match)[2]);
+    if (abi.size() == 2 && !compat::has_trait("cuda-has-wheels", abi) && wheel->apart.raw != "yes")
+        return old_toolkit_fix(abi, setup);
+    const auto major = cuda_major_for(*wheel, abi.part(0), setup);
+    return major ? Fixes{wheel_fix(*wheel, abi.part(0), *major, setup)} : Fixes{};
 }
 
 }  // namespace
@@ -186,39 +279,30 @@ Fixes library_packages(const Setup& setup) {
         if (rivals.size() > 1 && keeper != rivals.end())
             fixes.push_back(reinstall_only(setup, rivals, *keeper));
     }
-    return fixes;
+    return fixes.empty() ? restore_torchs_wheel(setup, unfit_wheel_library(setup.measured)) : fixes;
 }
 
 Fixes missing_library(const Setup& setup) {
-    static const Pattern file_name(R"(^lib([A-Za-z]+?)(?:_[a-z_]+)?\.so\.(\d{1,2}(?:\.\d)?)\b)");
-    static const Pattern runtime_dll(R"(^cudart64_(\d{1,2})(\d)\.dll$)");
-    if (const Fact* copy = setup.facts.best("library.elsewhere");
-        copy != nullptr && copy->origin == Origin::measured) {
-        const auto folder = parent_path(copy->value);
-        return {{.title = "add " + folder + ", which holds " + std::string(base_name(copy->value)) +
-                          ", to the search path",
-                 .command = "export LD_LIBRARY_PATH=" + shell_quote(folder) + std::string(kOldPathAfter),
-                 .safety = Safety::review}};
+    const Fact* copy = setup.measured.best("library.elsewhere");
+    for (const auto* subject : {"import torch", "cuDNN"}) {
+        const Fact* lost = setup.measured.best("library.missing", subject);
+        if (lost == nullptr || (copy != nullptr && contains(copy->value, "-packages/"))) continue;
+        if (auto fixes = restore_torchs_wheel(setup, lost->value); !fixes.empty()) return fixes;
     }
-    const auto missing =
-        replace_all(base_name(setup.facts.value("library.missing")), "libcublasLt", "libcublas");
-    if (const auto dll = runtime_dll.search(missing)) {
-        const auto cuda = *Version::parse(std::string((*dll)[1]) + "." + std::string((*dll)[2]));
-        return cuda >= Version{8} && !compat::has_trait("cuda-has-wheels", cuda)
-                   ? old_toolkit_fix(cuda, setup)
-                   : Fixes{};
+    const Fact* first = setup.facts.best("library.missing");
+    auto fixes = supply(setup, first == nullptr ? "" : first->value);
+    if (first == nullptr || fixes.empty() || fixes[0].command.empty()) return fixes;
+    // The loader stops at the first, but a survey sees all that one load misses.
+    Fix& fix = fixes[0];
+    for (const Fact* other : setup.measured.all("library.missing")) {
+        if (other->subject != first->subject) continue;
+        for (const auto& more : supply(setup, other->value)) {
+            if (contains(fix.command, more.command)) continue;
+            fix.title += "; the same for " + other->value;
+            fix.command = Terminal(setup).then(fix.command, more.command);
+        }
     }
-    const auto match = file_name.search(missing);
-    const auto wheels = knowledge::nvidia_wheels_table();
-    const auto wheel = std::find_if(wheels.begin(), wheels.end(), [&](const Wheel& known) {
-        return match && known.stem.raw == (*match)[1];
-    });
-    if (wheel == wheels.end()) return {};
-    const auto abi = *Version::parse((*match)[2]);
-    if (abi.size() == 2 && !compat::has_trait("cuda-has-wheels", abi) && wheel->apart.raw != "yes")
-        return old_toolkit_fix(abi, setup);
-    const auto major = cuda_major_for(*wheel, abi.part(0), setup);
-    return major ? Fixes{wheel_fix(*wheel, abi.part(0), *major, setup)} : Fixes{};
+    return fixes;
 }
 
 }  // namespace cuwhy::advise
