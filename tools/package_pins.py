@@ -30,9 +30,12 @@ PYTHONS = [(2, 7), *((3, minor) for minor in range(5, 16))]
 Row = dict[str, str]
 
 
+index_url = cache(pip_index_url)
+
+
 @cache
 def on_index(package: str) -> dict[Version, Release]:
-    return releases(pip_index_url(), package)
+    return releases(index_url(), package)
 
 
 def read_metadata(release: Release) -> Message:
@@ -41,12 +44,14 @@ def read_metadata(release: Release) -> Message:
         return email.message_from_string(wheel.read(name).decode())
 
 
-def requirements(metadata: Message) -> dict[str, SpecifierSet]:
-    """What it needs on Linux with the newest Python that the markers tell apart."""
+def requirements(metadata: Message, python: str = "3.12") -> dict[str, SpecifierSet]:
+    """What it needs on Linux."""
     found: dict[str, SpecifierSet] = {}
     for line in metadata.get_all("Requires-Dist", []):
         need = Requirement(line)
-        if need.marker is None or need.marker.evaluate({**LINUX, "python_version": "3.12"}):
+        if need.marker is None or need.marker.evaluate(
+            {**LINUX, "python_version": python, "python_full_version": f"{python}.99"}
+        ):
             name = canonicalize_name(need.name)
             found[name] = found.get(name, SpecifierSet()) & need.specifier
     return found
@@ -78,9 +83,19 @@ def to_name_as_well(release: Release, needs: dict[str, SpecifierSet]) -> Iterato
     yield from (f"{name}{versions}" for name, versions in needs.items() if versions.prereleases)
 
 
-def pythons(release: Release) -> str:
-    fitting = [python for python in PYTHONS if release.serves(python)]
-    return ",".join(f"{major}.{minor}" for major, minor in fitting)
+def pythons(release: Release, metadata: Message) -> str:
+    """Those that it has a file for, and that none of its requirements has dropped."""
+
+    def is_dropped(python: str, name: str, versions: SpecifierSet) -> bool:
+        allowed = [one for version, one in on_index(name).items() if version in versions]
+        return bool(allowed) and not any(f"{python}.99" in one.requires_python for one in allowed)
+
+    served = [f"{major}.{minor}" for major, minor in PYTHONS if release.serves((major, minor))]
+    return ",".join(
+        python
+        for python in served
+        if not any(is_dropped(python, *need) for need in requirements(metadata, python).items())
+    )
 
 
 def read_release(package: str, version: Version, cuwhy: Path) -> list[Row]:
@@ -106,7 +121,7 @@ def read_release(package: str, version: Version, cuwhy: Path) -> list[Row]:
             or "none",
             "beside": " ".join(to_name_as_well(release, needs)) or "none",
             "extras": ",".join(extras) if extras and settings["cuda"] == "own" else "none",
-            "python": pythons(release),
+            "python": pythons(release, metadata if is_offered else Message()),
             "windows": "yes" if release.on_windows else "no",
             "glibc": release.glibc or "none",
             **vars(code),

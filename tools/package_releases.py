@@ -55,15 +55,18 @@ def releases(index_url: str, project: str) -> dict[Version, Release]:
         is_wheel = file["filename"].endswith(".whl")
         if file.get("yanked") or not (is_wheel or file["filename"].endswith(".tar.gz")):
             continue
-        if is_wheel:
-            _, version, _, tags = parse_wheel_filename(file["filename"])
-        else:
-            version, tags = parse_sdist_filename(file["filename"])[1], frozenset()
+        try:
+            if is_wheel:
+                _, version, _, tags = parse_wheel_filename(file["filename"])
+            else:
+                version, tags = parse_sdist_filename(file["filename"])[1], frozenset()
+            pythons = SpecifierSet(file.get("requires-python") or "")
+        except ValueError:  # installers pass over such old files too
+            continue
         if any(tag.platform in ("any", "win_amd64") for tag in tags):
             on_windows.add(version)
         linux = [tag for tag in tags if re.fullmatch(r"any|(many)?linux.*x86_64", tag.platform)]
         if (linux or not is_wheel) and not version.is_prerelease:
-            pythons = SpecifierSet(file.get("requires-python") or "")
             first = Release(urljoin(base, file["url"]), is_wheel, file["upload-time"], pythons, [], False)
             found.setdefault(version, first).tags.extend(linux)
     for version, release in found.items():

@@ -98,12 +98,12 @@ void edit_use(const Fact& use, const Toolchain& toolchain, std::vector<Edit>& ed
 
 KernelSet listed_in(const Facts& facts, const std::string& file) {
     std::string names = " ";
-for (const Fact* line : facts.all("source.archs")) {
-if (line->place.source != file) continue;
-for (const auto name : words(line->value)) {
-if (!contains(names, fmt::format(" {} ", name))) names.append(name).append(" ");
-}
-}
+    for (const Fact* line : facts.all("source.archs")) {
+        if (line->place.source != file) continue;
+        for (const auto name : words(line->value)) {
+            if (!contains(names, fmt::format(" {} ", name))) names.append(name).append(" ");
+        }
+    }
     return KernelSet::parse(names);
 }
 

@@ -83,7 +83,7 @@ bool GpuTableReader::read(std::string_view text, std::vector<Fact>& facts) {
     const bool in_table =
         contains(text, "NVIDIA-SMI ") || (is_open() && (is_border || text.starts_with('|')));
     const auto matches = (in_table || is_open() || contains(text, "|")) && has_cells() ? row.search_all(text)
-                                                                                     : std::vector<Match>{};
+                                                                                       : std::vector<Match>{};
     for (const auto& match : matches) {
         if (!match[1].empty()) {
             gpu_ = gpu_number(match[1]);

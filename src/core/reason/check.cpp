@@ -129,8 +129,9 @@ Inquiry check(const Facts& facts) {
     const FactsByLoad by_load(setup.facts);
     for (const auto& finding : findings) {
         const auto package = installed.at_fault(finding.support);
-        const auto key =
-            joins_the_recipe(finding, findings, setup.facts) ? "recipe" : fault_key(finding, package, by_load);
+        const auto key = joins_the_recipe(finding, findings, setup.facts)
+                             ? "recipe"
+                             : fault_key(finding, package, by_load);
         const auto [place, fresh] = places.emplace(key, faults.size());
         if (fresh) {
             faults.push_back(

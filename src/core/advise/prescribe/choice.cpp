@@ -40,6 +40,7 @@ std::optional<Target> target_of(const Setup& setup) {
     Target target{setup.capabilities(), setup.driver.ceiling, setup.facts.version("python.version"),
                   setup.platform.windows(), setup.facts.version("driver.version")};
     target.glibc = setup.facts.version("host.glibc");
+    target.driver_is_fixed = setup.driver.fixed;
     const auto& cpu = setup.platform.processor;
     if ((!cpu.empty() && cpu != "x86_64") || setup.platform.system == Platform::System::macos ||
         setup.platform.jetson || setup.platform.spark || setup.platform.amd) {

@@ -18,6 +18,7 @@ struct Target {
     bool exact_gpu = false;
     bool exact_driver = false;
     std::optional<Version> glibc;
+    bool driver_is_fixed = false;  // by the site
 };
 
 // Nothing for a machine that the catalog does not cover: Arm, Jetson, AMD's GPUs or macOS.

@@ -41,13 +41,10 @@ PackageSet set_of(const Need& need, const Build& build, const Target& target) {
 std::string extensions_to_rebuild(const PackageSet& set, const Setup& setup) {
     if (!setup.measured.has("package.torch")) return "Compiled extensions must be rebuilt.";
     std::set<std::string> names;
-    for (const Facts* facts : {&setup.facts, &setup.unused}) {
-        for (const Fact* role : facts->all("extension.role")) {
-            const Fact* package = facts->best("extension.package", role->subject);
-            if (role->is("extension.role=torch") && package != nullptr && !is_a_companion(package->value) &&
-                set.find(package->value) == nullptr)
-                names.insert(package->value);
-        }
+    for (const Fact* package : all_facts(setup, "compiled_for_torch")) {
+        if (!is_a_companion(package->value) && set.find(package->value) == nullptr &&
+            set.find(package->subject) == nullptr)
+            names.insert(package->value);
     }
     if (names.empty()) return {};
     return fmt::format(

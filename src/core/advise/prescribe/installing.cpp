@@ -218,6 +218,19 @@ bool is_about_a_dockerfile(const Setup& setup) {
     });
 }
 
+// An installer leaves what only the old release of a member required, though it is built for the old PyTorch.
+// What the new release requires comes back with it.
+Words leftovers(const PackageSet& set, const Setup& setup) {
+    Words names;
+    for (const Fact* package : all_facts(setup, "compiled_for_torch")) {
+        const Member* leader = set.find(package->subject);
+        if (leader != nullptr && leader->moves() && !compat::cuda_source(package->value) &&
+            fit_for_command(package->value))
+            names.push_back(package->value);
+    }
+    return names;
+}
+
 Fix with_ways_to_last(Fix fix, const Setup& setup) {
     const Terminal terminal(setup);
     if (setup.facts.has("project.manager")) {
@@ -317,6 +330,8 @@ Fix install_in_place(const PackageSet& set, const Setup& setup, Into into) {
     fix.title = "install " + label_of(set, fix.install);
     if (set.build == nullptr) return with_ways_to_last(fix, setup);
     const Build& build = *set.build;
+    if (const auto names = leftovers(set, setup); !names.empty())
+        fix.command = terminal.then(command_of(terminal.pip_uninstall(), names, terminal), fix.command);
     if (build.framework == Framework::torch && torch_is_from_conda(setup)) {
         if (!compat::has_trait("torch-on-conda", build.version)) {
             fix.note = sentences({fix.note,

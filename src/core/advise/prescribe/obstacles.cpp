@@ -22,6 +22,7 @@ std::string pythons_in_words(const PackageSet& set) {
 }
 
 std::string other_machine(const std::vector<Order>& orders, const Target& target) {
+    const auto* whose = target.driver_is_fixed ? ", so ask the administrators" : "";
     Target any_python = target;
     any_python.python.reset();
     if (const auto set = any_set(orders, any_python))
@@ -32,13 +33,13 @@ std::string other_machine(const std::vector<Order>& orders, const Target& target
         const auto driver = first_driver_where(
             kept, [&](const Target& other) { return (set = any_set(orders, other)).has_value(); });
         if (!driver) continue;
-        return fmt::format("the driver must give: there is a set for driver {} or later{}", *driver,
+        return fmt::format("the driver must give{}: there is a set for driver {} or later{}", whose, *driver,
                            kept.python == target.python ? "" : ", with " + pythons_in_words(*set));
     }
     const Target anywhere{.gpus = target.gpus, .windows = target.windows};
     const auto last = target.gpus.empty() ? std::nullopt : compat::last_driver_branch(target.gpus.front());
     if (last && any_set(orders, anywhere)) {
-        return fmt::format("the driver must give: branch {} is the last for {}", *last,
+        return fmt::format("the driver must give{}: branch {} is the last for {}", whose, *last,
                            target.gpus.front().sm());
     }
     if (target.windows && any_set(orders, {.gpus = target.gpus}))

@@ -10,13 +10,6 @@
 namespace cuwhy::advise {
 namespace {
 
-// A package that took no part in the failure has to work afterwards all the same.
-std::vector<const Fact*> all_facts(const Setup& setup, const FactName& name) {
-    auto facts = setup.facts.all(name);
-    std::ranges::copy(setup.unused.all(name), std::back_inserter(facts));
-    return facts;
-}
-
 // One that already lives on another CUDA than PyTorch's has libraries of its own.
 bool is_apart_from_torch(const compat::Release& release, const Setup& setup) {
     const auto own = Version::parse(release.cuda.text());
@@ -52,6 +45,12 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
     if (!parts || (!(*parts)[3].empty() && !compat::is_specifier((*parts)[3]))) return std::nullopt;
     return Requirement{replace_all(replace_all(lower((*parts)[1]), "_", "-"), ".", "-"),
                        replace_all((*parts)[2], " ", ""), replace_all((*parts)[3], " ", "")};
+}
+
+std::vector<const Fact*> all_facts(const Setup& setup, const FactName& name) {
+    auto facts = setup.facts.all(name);
+    std::ranges::copy(setup.unused.all(name), std::back_inserter(facts));
+    return facts;
 }
 
 Wishes wishes_of(const Setup& setup) {

@@ -43,6 +43,9 @@ inline bool is_a_companion(std::string_view package) {
     return package == "torchvision" || package == "torchaudio";
 }
 
+// With those of packages that took no part in the failure, and have to work afterwards all the same.
+std::vector<const Fact*> all_facts(const Setup& setup, const FactName& name);
+
 // The packages that are installed, pinned by the project, or seen at work in the log.
 Wishes wishes_of(const Setup& setup);
 

@@ -101,7 +101,11 @@ void judge_extension_cuda(const Fact* torch_cuda, const Fact* driver, const Exte
     };
     const Fact* cuda = extension.cudas.front();
     const auto ceiling = driver != nullptr ? Version::parse(driver->value) : std::nullopt;
-    if (ceiling && ceiling->part(0) != 0 && all([&](const Version& built) {
+    const auto torch = torch_cuda != nullptr ? Version::parse(torch_cuda->value) : std::nullopt;
+    // Where PyTorch is beyond the driver, that its extensions are too is the same fault again.
+    const bool follows_torch = extension.role == "extension.role=torch" && torch && ceiling &&
+                               compat::driver_fit(*ceiling, *torch) == compat::DriverFit::too_old;
+    if (ceiling && ceiling->part(0) != 0 && !follows_torch && all([&](const Version& built) {
             return compat::driver_fit(*ceiling, built) == compat::DriverFit::too_old;
         })) {
         findings.push_back(
@@ -111,7 +115,6 @@ void judge_extension_cuda(const Fact* torch_cuda, const Fact* driver, const Exte
              support_of({cuda, driver}), "driver-too-old", extension.confidence()});
     }
     // These two compare the versions as they are imported; any other may get by with a runtime of its own.
-    const auto torch = torch_cuda != nullptr ? Version::parse(torch_cuda->value) : std::nullopt;
     if (extension.role == "extension.role=torch" && torch &&
         all([&](const Version& built) { return built.part(0) != torch->part(0); })) {
         findings.push_back({"extension-for-other-cuda",

@@ -142,10 +142,11 @@ Choice::Role role_of(std::string_view path, const std::string& group) {
 // What is installed with that group, on the newest Python for which that is a framework at all.
 Pins selected(const Pins& all, const std::string& group, const std::string& cpu) {
     std::optional<Pins> newest;
- for (const auto& python : pythons_for(all)) {
+    for (const auto& python : pythons_for(all)) {
         auto values = compat::linux_marker_values(python, cpu);
         values["extra"] = group;
-        Pins pins = all; pins.python = python;
+        Pins pins = all;
+        pins.python = python;
         std::erase_if(pins.packages, [&](const Requirement& one) {
             return (!one.group.empty() && one.group != group) ||
                    compat::marker_holds(one.marker, values) != true;
@@ -153,10 +154,11 @@ Pins selected(const Pins& all, const std::string& group, const std::string& cpu)
         drop_idle_constraints(pins);
         if (std::ranges::any_of(pins.packages, [](const Requirement& one) {
                 return decides_a_framework(one.name) && !one.versions.empty();
-            })) return pins;
- if (!newest) newest = std::move(pins);
- }
- return newest.value_or(Pins{});
+            }))
+            return pins;
+        if (!newest) newest = std::move(pins);
+    }
+    return newest.value_or(Pins{});
 }
 
 // A PyTorch project's extra that exports to TensorFlow is no way to run it.

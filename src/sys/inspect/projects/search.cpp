@@ -67,7 +67,7 @@ Result<Done> survey_named_project(Survey& survey, const std::string& path) {
     if (const auto read = survey_project(survey, path); !read) return read.error();
     if (survey.snapshot.choices.size() == earlier)
         survey.warn(path +
-                    ": it holds no framework to a release that cuwhy knows, so nothing in it is judged");
+                    ": it holds no framework to a release that cuwhy knows, so its packages are not judged");
     keep_one_project(survey, earlier, path);
     return Done{};
 }

@@ -33,7 +33,7 @@ struct ProjectBuild {
     std::vector<ArchitectureLine> architectures;
     bool extends_torch = false;
     std::vector<std::string> sources;
- BuildLanguage language = BuildLanguage::python;
+    BuildLanguage language = BuildLanguage::python;
 };
 
 struct Interface {
@@ -84,7 +84,7 @@ public:
         }
         build.architectures = fixed_architectures(lines);
         build.extends_torch = torch.found_in(whole) && contains_caseless(whole, "torch");
- build.language = language;
+        build.language = language;
         const auto pieces = words(build.script.code, " \t\n\"'/,()[]{}=:;\\");
         const std::set<std::string_view> names(pieces.begin(), pieces.end());
         for (const auto& one : sources) {
@@ -109,9 +109,9 @@ public:
         std::vector<SourceFile> files;
         std::string definitions = build.script.text;
         for (const auto& path : build.sources) {
-// PyTorch's replacements are C++, so an extension in C has to be ported whole.
-if (!build.extends_torch || !path.ends_with(".c")) gather(path, files, definitions);
-}
+            // PyTorch's replacements are C++, so an extension in C has to be ported whole.
+            if (!build.extends_torch || !path.ends_with(".c")) gather(path, files, definitions);
+        }
         note_uses(build.script, "build", build.extends_torch, "");
         for (const auto& file : files) note_uses(file, "source", build.extends_torch, definitions);
     }
@@ -203,7 +203,8 @@ bool survey_sources(Survey& survey, const std::string& folder, const std::vector
     for (const auto& path : paths) {
         if (is_source.found_in(path)) sources.push_back(path);
         const bool is_a_copy = std::ranges::count(path.substr(folder.size() + 1), '/') > kDeepestBuild;
-if (const auto language = build_language_of(path); language && !is_a_copy) scripts.emplace_back(path, *language);
+        if (const auto language = build_language_of(path); language && !is_a_copy)
+            scripts.emplace_back(path, *language);
     }
     SourceReader reader(survey,
                         folder.size() > 1 && folder.ends_with('/') ? parent_path(folder + "x") : folder);
@@ -217,7 +218,9 @@ if (const auto language = build_language_of(path); language && !is_a_copy) scrip
     }
     // Beside an extension that pip builds, a Makefile or CMake's list is for those who develop its kernels.
     if (std::ranges::any_of(builds, &ProjectBuild::extends_torch))
-        std::erase_if(builds, [](const ProjectBuild& build) { return !build.extends_torch && build.language != BuildLanguage::shell; });
+        std::erase_if(builds, [](const ProjectBuild& build) {
+            return !build.extends_torch && build.language != BuildLanguage::shell;
+        });
     for (const auto& build : builds) reader.note_build(build);
     if (reader.stopped_early() || scripts.size() > kMostBuildFiles)
         survey.warn(folder + ": it is too large for all its sources to be judged; check one build's folder");

@@ -113,7 +113,6 @@ void survey_python(Python& python) {
     survey_jax(python);
     survey_tensorflow(python);
     note_packages(survey, python.packages);
-    note_requirements(survey, python.packages);
     note_project_manager(survey, parent_path(environment.prefix), Evident::by_lock_file);
     survey_cupy(python);
     survey_onnxruntime(python);
@@ -122,6 +121,7 @@ void survey_python(Python& python) {
     survey_tensorrt(python);
     survey_triton(python);
     survey_extensions(python);
+    note_requirements(survey, python.packages);
 }
 
 }  // namespace cuwhy::inspect

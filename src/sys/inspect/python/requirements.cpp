@@ -1,6 +1,6 @@
 #include "inspect/python/requirements.hpp"
 
-#include <set>
+#include <map>
 
 #include "compat/markers.hpp"
 #include "compat/releases.hpp"
@@ -48,18 +48,23 @@ void note_requirements(Survey& survey, const Packages& packages) {
     const auto values = compat::linux_marker_values(
         survey.facts().version("python.version").value_or(Version{3, 12}), survey.host.cpu());
     // When a package of the tables moves, the installer moves what that requires.
-    std::set<std::string> followers;
+    std::map<std::string, std::string> followers;
     for (const auto& package : packages) {
         if (!compat::cuda_source(package.name)) continue;
         for (const auto& need : needs_of(survey, package, [](const auto&) { return true; })) {
-            if (applies(need, values)) followers.insert(need.name);
+            if (applies(need, values)) followers.emplace(need.name, package.name);
         }
     }
     const auto may_move = [](const std::string& name) {
         return name == "torch" || compat::cuda_source(name);
     };
     for (const auto& package : packages) {
-        if (package.version.empty() || followers.contains(package.name)) continue;
+        if (package.version.empty()) continue;
+        const auto leader = followers.find(package.name);
+        if (survey.facts().best("load.after", "import " + package.name) != nullptr)
+            survey.note("compiled_for_torch", package.name, {},
+                        leader == followers.end() ? "" : leader->second);
+        if (leader != followers.end()) continue;
         for (const auto& need : needs_of(survey, package, may_move)) {
             const auto field = std::string(kField) + need.line;
             if (const auto versions = required_versions(field, need.name);
