@@ -237,6 +237,14 @@ def test_a_fix_never_moves_pytorch_from_under_vllm(first_fix, gpu, driver):
     assert_pins_hold(chosen)
 
 
+def test_what_only_the_old_vllm_required_is_removed_first(cuwhy):
+    snapshot = ROOT / "tests/stacks/vllm.json"
+    report = cuwhy.json("check", "--snapshot", snapshot, "--gpu", "A100", "--driver", "550")
+    removal, install = report["diagnoses"][0]["fixes"][0]["command"].split(" && ")
+    assert "uninstall" in removal and "humming-kernels" in removal
+    assert "vllm==" in install
+
+
 def test_the_pin_of_an_unknown_package_holds_or_is_named(first_fix):
     old = {"torch": ("2.5.1", "12.4")}
     assert versions(first_fix("RTX 5090", "580", pins=[("voice", "torch!=2.7.*")], **old))["torch"] == "2.8.0"

@@ -71,6 +71,8 @@ def test_uv_resolves_every_prescription(wanted):
         words = shlex.split(command.partition(" install ")[2])
         options = next((index for index, word in enumerate(words) if word.startswith("-")), len(words))
         points["from PyPI" if options == len(words) else "from another index"] += count
+        if "-f" in words:  # JAX's builds for CUDA 11 have no twin on PyPI
+            continue
         # PyPI's flavour stands in for the others, which differ from it only in NVIDIA's wheels.
         done = resolve([re.sub(r"\+cu\d+$", "", word) for word in words[:options]], python)
         if done.returncode != 0:

@@ -1,7 +1,9 @@
 """Real environments whose versions do not fit each other or the machine, mended by the printed command."""
 
+import shutil
+
 import pytest
-from test_breakages import cuwhy, pytestmark, shell  # noqa: F401
+from test_breakages import cuwhy, shell  # noqa: F401
 
 # ruff: noqa: F811
 TORCH = "torch==2.8.0 numpy"
@@ -62,6 +64,8 @@ MISFITS = {
 @pytest.mark.parametrize("name", MISFITS)
 def test_the_first_fix_gives_a_set_that_imports_and_passes(cuwhy, shell, name):
     packages, over, machine, cause, use = MISFITS[name]
+    if use == VLLM and not shutil.which("nvcc"):
+        pytest.skip("needs the CUDA toolkit's stub of the driver")
     gpu, driver = machine.split()
     shell.run("uv pip install -q " + " ".join(f"'{package}'" for package in packages.split()))
     shell.run(over and f"uv pip install -q --no-deps {over}")

@@ -97,7 +97,7 @@ std::vector<PythonPackage> sort_conda_cargo(const inspect::Inventory& old, const
 }  // namespace
 
 Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Install>& moved,
-                         const std::vector<std::string>& unwanted) {
+                         const Facts& facts, const std::vector<std::string>& unwanted) {
     Cargo cargo;
     PackageNames left_out;
     for (const auto& name : unwanted) {
@@ -121,7 +121,11 @@ Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Instal
         if (replaced.contains(name)) return Error{"--without: " + name + " is part of the prescription"};
         cargo.not_carried.push_back({name, "left out by --without"});
     }
-    const auto runtime = runtime_of(replaced, packages);
+    auto runtime = runtime_of(replaced, packages);
+    // What only the old release of a moved package required would not load beside the new PyTorch.
+    for (const Fact* follower : facts.all("compiled_for_torch")) {
+        if (replaced.contains(follower->subject)) runtime.insert(follower->value);
+    }
     for (auto& package : packages) {
         if (replaced.contains(package.name) || left_out.contains(package.name)) continue;
         if (runtime.contains(package.name)) {

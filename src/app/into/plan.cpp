@@ -98,7 +98,7 @@ Result<IntoPlan> plan_into(const IntoRequest& request, const std::vector<std::st
 
     const auto inventory = inspect::take_inventory(host, *old);
     if (!inventory) return inventory.error();
-    const auto cargo = sort_cargo(*inventory, made.fix.install, request.without);
+    const auto cargo = sort_cargo(*inventory, made.fix.install, made.before.facts, request.without);
     if (!cargo) return cargo.error();
     auto recipe = write_recipe(*old, *path, made.fix, *cargo, advise::Terminal(*diagnosis->setup), host);
     if (!recipe) return recipe.error();

@@ -40,6 +40,7 @@ Fix environment_fix(const Build& build, const Target& target, const Setup& setup
                       fix.command);
     fix.note = target.windows ? "Activate it, and build in Visual Studio's x64 Native Tools prompt."
                               : "Activate it, and build the extensions there.";
+    fix.pip_arguments.clear();  // pip alone cannot make it
     fix.install.push_back({"python", python, {}});
     fix.install.push_back({"cuda-toolkit", build.cuda.str(), build.cuda.str()});
     if (!target.windows) fix.install.push_back({"gcc", gcc, {}});
