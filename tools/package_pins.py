@@ -23,8 +23,6 @@ TABLE = ROOT / "knowledge/tables/package-pins.tsv"
 PACKAGES = {row["name"]: row for row in read_table(ROOT / "knowledge/tables/packages.tsv")}
 # A release that leaves one of these open is broken by its next major version.
 BREAKING = ["numpy", "transformers"]
-# Pins of these, too, can keep two packages apart.
-SHARED = [*BREAKING, "flashinfer-python", "huggingface-hub"]
 LINUX = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64", "extra": ""}
 PYTHONS = [(2, 7), *((3, minor) for minor in range(5, 16))]
 Row = dict[str, str]
@@ -83,6 +81,12 @@ def to_name_as_well(release: Release, needs: dict[str, SpecifierSet]) -> Iterato
     yield from (f"{name}{versions}" for name, versions in needs.items() if versions.prereleases)
 
 
+def pins_of(needs: dict[str, SpecifierSet], is_offered: bool) -> str:
+    """Any pin can keep two packages apart, but only those of an offered release can be chosen between."""
+    kept = [name for name in needs if name != "torch" and (name in PACKAGES or (is_offered and needs[name]))]
+    return " ".join(f"{name}{needs[name]}" for name in kept) or "none"
+
+
 def pythons(release: Release, metadata: Message) -> str:
     """Those that it has a file for, and that none of its requirements has dropped."""
 
@@ -117,8 +121,7 @@ def read_release(package: str, version: Version, cuwhy: Path) -> list[Row]:
             "package": package,
             "version": str(version),
             "torch": torch_pin(package, version, needs),
-            "needs": " ".join(f"{name}{needs[name]}" for name in needs if name in [*PACKAGES, *SHARED])
-            or "none",
+            "needs": pins_of(needs, is_offered),
             "beside": " ".join(to_name_as_well(release, needs)) or "none",
             "extras": ",".join(extras) if extras and settings["cuda"] == "own" else "none",
             "python": pythons(release, metadata if is_offered else Message()),

@@ -1,5 +1,8 @@
 #include "app/prescribe.hpp"
 
+#include <algorithm>
+
+#include "advise/prescribe/installing.hpp"
 #include "advise/prescribe/requested.hpp"
 #include "app/check.hpp"
 #include "inspect/inspect.hpp"
@@ -19,7 +22,15 @@ Result<std::vector<advise::Requirement>> parsed(const std::vector<std::string>& 
             return Error{"'" + text + "' is a file's name; `cuwhy check` takes those"};
         auto requirement = advise::Requirement::parse(text);
         if (!requirement) return Error{"'" + text + "' is no requirement such as vllm or 'torch>=2.7'"};
-        requirements.push_back(std::move(*requirement));
+        const auto same =
+            std::ranges::find(requirements, requirement->package, &advise::Requirement::package);
+        if (same == requirements.end()) {
+            requirements.push_back(std::move(*requirement));
+            continue;
+        }
+        same->versions +=
+            (same->versions.empty() || requirement->versions.empty() ? "" : ",") + requirement->versions;
+        if (same->extras.empty()) same->extras = requirement->extras;
     }
     return requirements;
 }
@@ -61,13 +72,15 @@ Result<Prescription> prescribe(const std::vector<std::string>& requirements, Mac
         inspect::note_project_manager(project, ".", inspect::Evident::by_any_file);
     Facts facts = project.facts();
     facts.add_all(snapshot->facts);
-    if (!python.empty() &&
-        facts.version("python.version").value_or(Version{}).first(2) != Version::parse(python)->first(2))
-        facts = with_new_environment(facts, python);
+    const auto own_python = facts.version("python.version").value_or(Version{}).first(2);
+    const bool is_new = !python.empty() && own_python != Version::parse(python)->first(2);
+    if (is_new) facts = with_new_environment(facts, python);
 
     const Setup setup(facts);
     auto prescription = advise::prescribe_requested(*wanted, setup);
     if (!prescription) return prescription;
+    if (auto& fix = prescription->fix; fix && is_new && fix->code.empty())
+        fix->note = advise::sentences({"Run it in a new environment with Python " + python + ".", fix->note});
     prescription->machine = machine_in_words(setup);
     warn_of_unknown_gpus(setup.facts, prescription->warnings);
     return prescription;

@@ -128,6 +128,14 @@ def test_every_member_accepts_the_others_and_check_accepts_the_framework(ask, re
         ("flash-attn", "T4", "550", "3.11", "flash-attn must give"),
         ("torch==2.5.1", "RTX 5090", "580", "3.11", "torch==2.5.1 must give"),
         ("torch==2.8.0 xformers==0.0.30", "A100", "580", "3.11", "xformers==0.0.30 must give"),
+        (
+            "torch==2.1.0 numpy>=2",
+            "A100",
+            "550",
+            "3.11",
+            "numpy>=2, which the command line requires, must give",
+        ),
+        ("jax[cuda13]", "A100", "550", "3.12", "the driver must give"),
         ("torch", "GTX 1080+RTX 5090", "570", "3.11", "make an environment for each kind of GPU"),
     ],
 )
@@ -155,6 +163,7 @@ def test_the_exit_status_tells_a_set_from_none(cuwhy, tmp_path):
         (["torch", "--python", "three"], "--python takes a version"),
         (["transformers"], "add the framework"),
         (["vllm==99"], "the newest in them is"),
+        (["torch<2", "torch>2"], "no release that meets torch<2,>2"),
         (["torch", "tensorflow"], "an environment for each"),
     ],
 )
@@ -200,6 +209,8 @@ def test_a_wheel_for_a_newer_glibc_is_passed_over(ask):
         ("onnxruntime", "A100", "550", "onnxruntime-gpu[cuda,cudnn]=="),
         ("faster-whisper", "A100", "550", "nvidia-cublas-cu12"),
         ("faster-whisper", "H100", "535", "ctranslate2==4.6.0"),
+        ("jax[cuda13]", "A100", "580", "jax[cuda13]=="),
+        ("tensorflow==2.16.1", "A100", "550", " tensorflow==2.16.1"),
         ("jax", "A100", "550", "jax[cuda12]=="),
         ("tensorflow==2.17.1", "A100", "550", "tensorflow[and-cuda]==2.17"),
     ],
@@ -215,6 +226,43 @@ def test_the_installed_pytorch_stays_unless_it_is_named(ask):
     assert versions(kept)["torch"] == "2.5.1" and "name torch as well" in kept["note"]
     assert_pins_hold(versions(kept))
     assert Version(versions(ask("xformers torch", "A100", "580", **installed))["torch"]) > Version("2.5.1")
+
+
+def test_a_working_environment_is_not_torn_up_for_a_newcomer(cuwhy, ask, tmp_path):
+    installed = {"torch": ("2.14.0", "13.0"), "vllm": "0.36.0"}
+    beside = ask("faster-whisper", "A100", "580", **installed)
+    assert versions(beside).keys() == {"faster-whisper", "ctranslate2"}
+    assert "nvidia-cublas-cu12" in beside["command"] and "cudnn" not in beside["command"]
+    assert "the installed PyTorch must give" in ask("whisperx==3.8.6", "A100", "580", **installed)["obstacle"]
+    refused = cuwhy.run("prescribe", "tensorflow", "--snapshot", snapshot_of(tmp_path, **installed))
+    assert refused.returncode == 2 and "prescribe in a new environment" in refused.err
+
+
+def test_a_rival_is_removed_first(ask):
+    command = ask("onnxruntime-gpu", "A100", "550", onnxruntime="1.22.0")["command"]
+    assert command.startswith("python -m pip uninstall -y onnxruntime && ")
+
+
+def test_members_that_pin_a_third_package_apart_are_no_set(ask):
+    answer = ask("sglang==0.5.9 vllm==0.16.0", "H100", "580")
+    assert "no such release goes with the other packages" in answer["obstacle"]
+
+
+def test_a_build_from_a_page_of_links_is_installed_apart(ask):
+    first, second = ask("torch==1.4.0 einops", "V100", "470", python="3.7")["command"].split(" && ")
+    assert "--no-index" in first and "einops" not in first and "numpy" not in first
+    assert "einops" in second
+
+
+def test_in_a_project_its_manager_installs_the_whole_set(cuwhy, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[project]\n[tool.uv]\n")
+    machine = ["--gpu", "A100", "--driver", "580", "--python", "3.12"]
+    answer = cuwhy.json("prescribe", "torch==2.8.0", "flash-attn", *machine, cwd=tmp_path, env={})
+    edit = tomllib.loads(answer["code"])
+    assert answer["command"] == "uv sync"
+    assert edit["project"]["requires-python"] == ">=3.9,<3.14"
+    assert f"flash-attn=={versions(answer)['flash-attn']}" in edit["project"]["dependencies"]
+    assert edit["tool"]["uv"]["no-build-isolation-package"] == ["flash-attn"]
 
 
 def test_a_fix_moves_what_pins_pytorch_along_with_it(first_fix):

@@ -96,8 +96,8 @@ std::vector<PythonPackage> sort_conda_cargo(const inspect::Inventory& old, const
 
 }  // namespace
 
-Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Install>& moved,
-                         const Facts& facts, const std::vector<std::string>& unwanted) {
+Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Install>& moved, const Facts& facts,
+                         const std::vector<std::string>& unwanted) {
     Cargo cargo;
     PackageNames left_out;
     for (const auto& name : unwanted) {

@@ -14,7 +14,7 @@ struct Cargo {
 };
 
 // Fails if one of `unwanted` is not there to leave out.
-Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Install>& moved,
-                         const Facts& facts, const std::vector<std::string>& unwanted);
+Result<Cargo> sort_cargo(const inspect::Inventory& old, const std::vector<Install>& moved, const Facts& facts,
+                         const std::vector<std::string>& unwanted);
 
 }  // namespace cuwhy::app

@@ -76,7 +76,9 @@ std::string Terminal::with_sites_indexes(const std::string& command) const {
         result += (*match)[2];
         rest = match->rest;
     }
-    return replace_all(result.append(rest), kUpstreamTorchIndex, torch_index_);
+    // Computed fixes name the mirror themselves, and it may lie below PyTorch's own address.
+    return replace_all(replace_all(result.append(rest), torch_index_, kUpstreamTorchIndex),
+                       kUpstreamTorchIndex, torch_index_);
 }
 
 std::string Terminal::ready(const std::string& command) const {

@@ -91,7 +91,16 @@ void edit_use(const Fact& use, const Toolchain& toolchain, std::vector<Edit>& ed
     if (!row->advice.text().empty()) edit.advice = row->advice.text();
     if (row->replacement.raw == "-") edit.becomes.reset();
     const Pattern& pattern = patterns.at(static_cast<std::size_t>(row - table.begin()));
-    if (edit.becomes) edit.becomes = pattern.replace_all(*edit.becomes, row->replacement.text());
+    if (!edit.becomes) return;
+    if (pattern.found_in(*edit.becomes)) {
+        edit.becomes = pattern.replace_all(*edit.becomes, row->replacement.text());
+    } else if (edit.becomes == use.text) {  // the statement goes on in the next line
+        edit.becomes.reset();
+        edit.advice =
+            row->replacement.text().empty()
+                ? "delete the statement"
+                : fmt::format("replace {} and its first argument with {}", use.value, row->replacement.raw);
+    }
 }
 
 }  // namespace

@@ -10,9 +10,9 @@ std::string text(const Prescription& prescription, const Style& style) {
     if (!prescription.machine.empty()) screen.paragraph("for", prescription.machine);
     if (const auto& fix = prescription.fix) {
         screen.paragraph("set", fix->title, Tone::good);
-        screen.verbatim(fix->command);
-        if (!fix->code.empty()) screen.blank_line();
         screen.verbatim(fix->code);
+        if (!fix->code.empty()) screen.blank_line();
+        screen.verbatim(fix->command);
         if (!fix->note.empty()) screen.item("note", fix->note);
     } else {
         screen.paragraph("no set", prescription.obstacle, Tone::error);

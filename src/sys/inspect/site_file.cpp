@@ -105,6 +105,8 @@ Result<Done> read_index(const Setting& setting, Site& site) {
     if (!contains(text, "@")) return Done{};
     const auto netrc_word = [](std::string_view encoded) {
         const auto word = url_decode(replace_all(encoded, "+", "%2B"));
+        // Python reads quotes there only from 3.11.
+        if (!word.empty() && word.find_first_of(" \t\r\n\"'\\#") == std::string::npos) return word;
         return '"' + replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\"") + '"';
     };
     site.logins += fmt::format("machine {} login {} password {}\n", (*match)[4], netrc_word((*match)[2]),

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "advise/needs.hpp"
 #include "advise/prescribe/project_edit.hpp"
 #include "advise/terminal.hpp"
@@ -68,14 +71,19 @@ bool comes_from_pypi(const Build& build, const Setup& setup) {
            !has_tag("torch") && !has_tag("torchvision") && !has_tag("torchaudio");
 }
 
+// Without a tag in its version, only the page that it comes from tells one flavour from another.
+bool is_untagged(const Build& build) {
+    return build.framework == Framework::torch &&
+           (compat::has_trait("torch-untagged", build.version) ||
+            (build.is_default && compat::has_trait("torch-default-untagged", build.version)));
+}
+
 Words torch_words(const PackageSet& set, const Setup& setup, const Words& others) {
     const Build& build = *set.build;
     const std::string tag(build.flavour);
     const auto index = Terminal(setup).torch_index();
     const bool from_pypi = comes_from_pypi(build, setup);
-    // Without a tag in its version, only the page that it comes from tells one flavour from another.
-    const bool untagged = compat::has_trait("torch-untagged", build.version) ||
-                          (build.is_default && compat::has_trait("torch-default-untagged", build.version));
+    const bool untagged = is_untagged(build);
     bool all_on_index = compat::has_trait("torch-all-on-index", build.version) && others.empty();
     Words words;
     for (const auto& [package, version, cuda] : framework_packages(set, setup)) {
@@ -116,13 +124,21 @@ std::optional<Version> first_cudnn_without_gpu(int cudnn_major, const Setup& set
     return std::nullopt;
 }
 
+// Its cuDNN and NCCL would be overwritten by another CUDA's, and replaced by other releases.
+bool has_torch(const Setup& setup) {
+    return !all_facts(setup, "package.torch").empty();
+}
+
 // With no framework to bring NVIDIA's libraries.
 Words libraries_for(const compat::Release& release, const Setup& setup) {
     const auto cuda = Version::parse(release.cuda.text());
     const auto cudnn = Version::parse(release.cudnn.text());
     Words words;
-    if (cuda && release.extras.text().empty())
+    const bool has_cublas =
+        cuda && setup.facts.version("torch.cuda").value_or(Version{}).part(0) == cuda->part(0);
+    if (cuda && release.extras.text().empty() && !has_cublas)
         words.push_back(fmt::format("nvidia-cublas-cu{}", cuda->part(0)));
+    if (has_torch(setup)) return setup.facts.has("torch.cuda") ? words : Words{};
     if (cuda && cudnn) {
         const auto limit =
             first_cudnn_without_gpu(cudnn->part(0), setup).value_or(Version{cudnn->part(0) + 1});
@@ -134,8 +150,6 @@ Words libraries_for(const compat::Release& release, const Setup& setup) {
 Words member_words(const PackageSet& set, const Setup& setup, Into into) {
     Words words;
     Words beside;
-    // Wheels of NVIDIA's libraries would replace those that it pins.
-    const bool has_torch = setup.facts.has("package.torch") || setup.unused.has("package.torch");
     for (const auto& member : set.members) {
         if (!is_to_install(member, set, setup, into)) continue;
         const auto& release = *member.release;
@@ -143,13 +157,13 @@ Words member_words(const PackageSet& set, const Setup& setup, Into into) {
             append(beside, {"ninja", "packaging", "psutil", "setuptools", "wheel"});
             continue;
         }
-        const bool by_extras = set.build == nullptr && !has_torch && !release.extras.text().empty();
+        const bool by_extras = set.build == nullptr && !has_torch(setup) && !release.extras.text().empty();
         const auto extras = by_extras && member.wish.extras.empty()
                                 ? fmt::format("[{}]", release.extras.text())
                                 : member.wish.extras;
         words.push_back(fmt::format("{}{}=={}", member.package(), extras, member.version()));
         for (const auto word : cuwhy::words(release.beside.text())) beside.emplace_back(word);
-        if (set.build == nullptr && !has_torch) append(beside, libraries_for(release, setup));
+        if (set.build == nullptr) append(beside, libraries_for(release, setup));
     }
     append(words, set.unjudged);
     for (const auto& word : beside) {
@@ -165,7 +179,7 @@ Words pip_words(const PackageSet& set, const Setup& setup, Into into) {
     const auto version = build.version.str();
     if (build.framework == Framework::torch) {
         const bool needs_numpy_1 = into == Into::new_environment &&
-                                   std::ranges::count(words, "numpy<2") == 0 &&
+                                   std::ranges::count(words, "numpy<2") == 0 && !is_untagged(build) &&
                                    !compat::has_trait("torch-supports-numpy-2", build.version);
         words = torch_words(set, setup, words);
         if (needs_numpy_1) words.insert(words.begin(), "numpy<2");
@@ -218,8 +232,21 @@ bool is_about_a_dockerfile(const Setup& setup) {
     });
 }
 
+// The installed packages that provide the same module, itself among them; none if it is the only one.
+Words rivals_of(std::string_view package, const Setup& setup) {
+    static const std::array<Words, 2> families{Words{"onnxruntime", "onnxruntime-gpu"},
+                                               Words{"cupy", "cupy-cuda11x", "cupy-cuda12x", "cupy-cuda13x"}};
+    for (Words family : families) {
+        if (std::ranges::count(family, package) == 0) continue;
+        std::erase_if(family,
+                      [&](const auto& name) { return !setup.facts.has(FactName::of("package.", name)); });
+        if (family != Words{std::string(package)}) return family;
+    }
+    return {};
+}
+
 // An installer leaves what only the old release of a member required, though it is built for the old PyTorch.
-// What the new release requires comes back with it.
+// What the new release requires comes back with it. It also leaves a rival, whose files it overwrites.
 Words leftovers(const PackageSet& set, const Setup& setup) {
     Words names;
     for (const Fact* package : all_facts(setup, "compiled_for_torch")) {
@@ -228,13 +255,16 @@ Words leftovers(const PackageSet& set, const Setup& setup) {
             fit_for_command(package->value))
             names.push_back(package->value);
     }
+    for (const auto& member : set.members) {
+        if (member.wish.is_named) append(names, rivals_of(member.package(), setup));
+    }
     return names;
 }
 
-Fix with_ways_to_last(Fix fix, const Setup& setup) {
+Fix with_ways_to_last(Fix fix, const PackageSet& set, const Setup& setup) {
     const Terminal terminal(setup);
     if (setup.facts.has("project.manager")) {
-        add_project_edit(fix, setup);
+        add_project_edit(fix, set, setup);
     } else if (setup.platform.installer == Platform::Installer::uv && !setup.measured.has("installer")) {
         fix.note = sentences({fix.note,
                               "In a project, `uv run` puts the locked versions back: name these, and the "
@@ -308,6 +338,12 @@ Fix install_with(const std::string& pip_install, const PackageSet& set, const Se
     if (is_uv && std::ranges::count(fix.pip_arguments, "--extra-index-url") > 0)
         append(fix.pip_arguments, {"--index-strategy", "unsafe-best-match"});
     fix.command = command_of(pip_install, fix.pip_arguments, terminal);
+    // That page has nothing else.
+    if (auto rest = member_words(set, setup, into);
+        set.build != nullptr && is_untagged(*set.build) && !rest.empty()) {
+        rest.push_back("torch==" + set.build->version.str());
+        fix.command = terminal.then(fix.command, command_of(pip_install, rest, terminal));
+    }
     for (const auto& member : set.members) {
         if (!is_compiled_here(member) || !is_to_install(member, set, setup, into)) continue;
         Words words{"--no-build-isolation", fmt::format("{}=={}", member.package(), member.version())};
@@ -328,10 +364,10 @@ Fix install_in_place(const PackageSet& set, const Setup& setup, Into into) {
     const Terminal terminal(setup);
     Fix fix = install_with(terminal.pip_install(), set, setup, into);
     fix.title = "install " + label_of(set, fix.install);
-    if (set.build == nullptr) return with_ways_to_last(fix, setup);
-    const Build& build = *set.build;
     if (const auto names = leftovers(set, setup); !names.empty())
         fix.command = terminal.then(command_of(terminal.pip_uninstall(), names, terminal), fix.command);
+    if (set.build == nullptr) return with_ways_to_last(fix, set, setup);
+    const Build& build = *set.build;
     if (build.framework == Framework::torch && torch_is_from_conda(setup)) {
         if (!compat::has_trait("torch-on-conda", build.version)) {
             fix.note = sentences({fix.note,
@@ -355,7 +391,7 @@ Fix install_in_place(const PackageSet& set, const Setup& setup, Into into) {
         fix.command = fmt::format("{0} jax-cuda{1}-plugin jax-cuda{1}-pjrt; {2}", terminal.pip_uninstall(),
                                   plugin->part(0), fix.command);
     }
-    return with_ways_to_last(fix, setup);
+    return with_ways_to_last(fix, set, setup);
 }
 
 std::string conda_toolkit(const Version& cuda) {

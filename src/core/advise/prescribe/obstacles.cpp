@@ -55,7 +55,7 @@ std::string other_machine(const std::vector<Order>& orders, const Target& target
 std::string other_packages(const Order& order, const Target& target) {
     const Target anywhere{.gpus = target.gpus};
     const auto on_gpus = target.gpus.empty() ? "" : " on " + gpu_list(target);
-    Order growing{order.framework, {}, order.names_framework};
+    Order growing{.framework = order.framework, .framework_extras = order.framework_extras};
     if (order.framework && !best_set(growing, anywhere))
         return fmt::format("no build of {} that cuwhy knows runs{}", label_of(*order.framework), on_gpus);
     growing.framework_versions = order.framework_versions;
@@ -64,13 +64,13 @@ std::string other_packages(const Order& order, const Target& target) {
                            order.framework_versions, on_gpus);
     }
     for (const auto& wish : order.wishes.packages) {
-        Order alone{order.framework, {}, order.names_framework, nullptr, {{wish}}};
+        const Order alone{.framework = order.framework, .wishes = {{wish}}};
         if (!best_set(alone, anywhere))
             return fmt::format("{} must give: no such release that cuwhy knows runs{}", wish.str(), on_gpus);
         growing.wishes.packages.push_back(wish);
         if (!best_set(growing, anywhere)) {
-            return fmt::format("{}{} must give: no such release goes with the other packages{}",
-                               wish.is_named ? "" : "the installed ", wish.str(), on_gpus);
+            return fmt::format("{}{} must give: no such release goes with the other packages",
+                               wish.is_named ? "" : "the installed ", wish.str());
         }
     }
     for (const auto& hold : order.wishes.holds) {
@@ -97,8 +97,15 @@ std::optional<int> first_driver_where(const Target& target, const std::function<
 }
 
 std::string what_must_give(const std::vector<Order>& orders, const Target& target) {
-    const auto machine = other_machine(orders, target);
-    return machine.empty() ? other_packages(orders.front(), target) : machine;
+    auto unkept = orders;
+    for (auto& order : unkept) order.kept = nullptr;
+    if (const auto set = any_set(unkept, target)) {
+        return fmt::format("the installed {} must give: name {} as well, for a set with {}",
+                           label_of(set->build->framework), id_of(set->build->framework).view(),
+                           set->build->label());
+    }
+    const auto machine = other_machine(unkept, target);
+    return machine.empty() ? other_packages(unkept.front(), target) : machine;
 }
 
 }  // namespace cuwhy::advise

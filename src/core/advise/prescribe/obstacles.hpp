@@ -8,7 +8,7 @@ namespace cuwhy::advise {
 // The lowest driver branch after the target's under which `holds` is true.
 std::optional<int> first_driver_where(const Target& target, const std::function<bool(const Target&)>& holds);
 
-// The smallest change first: Python, the driver, both, the GPUs, then the packages.
+// The smallest change first: the installed framework, Python, the driver, both, the GPUs, then the packages.
 std::string what_must_give(const std::vector<Order>& orders, const Target& target);
 
 }  // namespace cuwhy::advise

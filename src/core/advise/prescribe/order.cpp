@@ -3,8 +3,18 @@
 #include <tuple>
 
 #include "compat/pep440.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::advise {
+namespace {
+
+// jax[cuda13].
+bool is_of_the_extra(const Build& build, const std::string& extras) {
+    return build.framework != Framework::jax || !contains(extras, "cuda1") ||
+           contains(extras, "cuda" + build.cuda.first(1).str());
+}
+
+}  // namespace
 
 bool is_allowed(const Build& build, const std::string& versions) {
     if (versions.empty()) return true;
@@ -29,12 +39,14 @@ std::optional<PackageSet> best_set(const Order& order, const Target& target) {
             if (wish.is_named)
                 named.push_back(compat::PackageVersion::parse(set.find(wish.package)->version()));
         }
-        return std::tuple(&build == order.kept && !order.names_framework, runs_on(build, for_gpu), named,
-                          build.version, runs_on(build, for_driver), build.is_default, build.cuda);
+        return std::tuple(runs_on(build, for_gpu), named, build.version, runs_on(build, for_driver),
+                          build.is_default, build.cuda);
     };
+    const bool stays = order.kept != nullptr && !order.names_framework && runs_on(*order.kept, target);
     std::optional<PackageSet> best;
     for (const auto& build : catalog(*order.framework)) {
         if (!runs_on(build, target) || !is_allowed(build, order.framework_versions)) continue;
+        if ((stays && &build != order.kept) || !is_of_the_extra(build, order.framework_extras)) continue;
         auto set = set_around(&build, order.wishes, target);
         if (set && (!best || merit(*set) > merit(*best))) best = std::move(set);
     }

@@ -73,6 +73,7 @@ Result<Done> add_to(Order& order, const Requirement& requirement, const Setup& s
     if (framework) order.framework = framework;
     if (!compat::cuda_source(package)) {
         order.framework_versions = requirement.versions;
+        order.framework_extras = requirement.extras;
         order.names_framework = true;
         return Done{};
     }
@@ -121,7 +122,18 @@ Result<std::vector<Order>> orders_for(const std::vector<Requirement>& requiremen
             "`cuwhy prescribe torch " +
             requirements.front().package + "`"};
     }
+    const auto installed = installed_framework(setup);
+    const auto wanted = orders.front().framework;
+    if (installed && installed->cuda && wanted && wanted != installed->framework) {
+        return Error{fmt::format(
+            "this environment has {}, and {} would replace NVIDIA's libraries under it: prescribe in "
+            "a new environment",
+            label_of(installed->framework), label_of(*wanted))};
+    }
+    // A runtime that cannot share the installed framework's CUDA lives beside it, on its own.
+    const auto apart = wanted || !installed ? std::vector<Order>{} : orders;
     for (auto& order : orders) add_what_is_installed(order, setup);
+    orders.insert(orders.end(), apart.begin(), apart.end());
     return orders;
 }
 
@@ -156,6 +168,9 @@ std::string what_holds_it_back(const Order& order, const PackageSet& set, const 
 
 Fix fix_for(const Order& order, PackageSet set, const Target& target, const Setup& setup) {
     set.unjudged = order.unjudged;
+    // A row of TensorFlow's stands for all its patches.
+    if (order.framework == Framework::tensorflow && !order.framework_versions.empty())
+        set.unjudged.push_back(packages_of(set, setup).front().package + order.framework_versions);
     set.is_complete = true;
     const bool is_new = !setup.facts.has("package.torch") && set.build != order.kept;
     Fix fix = install_in_place(set, setup, is_new ? Into::new_environment : Into::present_environment);

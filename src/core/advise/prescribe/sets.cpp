@@ -72,7 +72,8 @@ std::vector<Requirement> needs_of(const Release& release) {
     std::vector<Requirement> needs;
     for (const auto& cell : {release.needs, release.beside}) {
         for (const auto word : words(cell.text())) {
-            if (auto need = Requirement::parse(word)) needs.push_back(std::move(*need));
+            const auto name = word.substr(0, word.find_first_of("<>=!~"));
+            needs.push_back({std::string(name), {}, std::string(word.substr(name.size()))});
         }
     }
     return needs;
@@ -93,6 +94,11 @@ public:
         PackageSet set{build_};
         if (build_ != nullptr && !admits(pins_on(id_of(build_->framework).str()), build_->version.str()))
             return std::nullopt;
+        if (build_ != nullptr && build_->framework == Framework::torch &&
+            !compat::has_trait("torch-supports-numpy-2", build_->version)) {
+            narrow({"numpy", {}, "<2"});
+            if (!can_be_met(pins_on("numpy"))) return std::nullopt;
+        }
         // In the table, a package stands before those that it needs.
         for (const auto& row : knowledge::packages_table()) {
             const std::string package(row.name.raw);
@@ -138,7 +144,7 @@ private:
             return false;
         return std::ranges::all_of(needs_of(release), [&](const Requirement& need) {
             if (compat::cuda_source(need.package)) return choose({{need.package}}, need.versions) != nullptr;
-            return can_be_met(pins_on(need.package, need.versions));
+            return !pins_.contains(need.package) || can_be_met(pins_on(need.package, need.versions));
         });
     }
 

@@ -78,7 +78,7 @@ std::optional<BuildLanguage> build_language_of(std::string_view path) {
 
 std::vector<BuildLine> read_build_file(std::string_view text, BuildLanguage language) {
     static const Pattern token(
-        R"x(((?s:""".*?"""|'''.*?'''|#\[\[.*?\]\])|#[^\n]*)|\$\{?#|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')x");
+        R"x(((?s:""".*?"""|'''.*?'''|#\[\[.*?(?:\]\]|\z))|#[^\n]*)|\$\{?#|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')x");
     static const Pattern message(R"(^\s*@?(?:echo|printf?|message|raise)\b)", Pattern::Case::any);
     const auto code = blanked(text, token);
     std::vector<BuildLine> lines;

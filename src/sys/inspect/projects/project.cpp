@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <span>
 
 #include "compat/markers.hpp"
 #include "compat/pep440.hpp"

@@ -26,6 +26,12 @@ bool is_beside_the_build(std::string_view path) {
     return is_beside_the_project(path) || aside.found_in(path);
 }
 
+bool is_for_another_accelerator(std::string_view path) {
+    static const Pattern maker(R"([-_.](?:ascend|npu|camb|mlu|maca|musa|xpu|hpu|tpu|neuron)(?:$|[-_.]))",
+                               Pattern::Case::any);
+    return maker.found_in(base_name(path));
+}
+
 bool is_constraints(std::string_view path) {
     return contains(base_name(path), "constraints");
 }
@@ -44,7 +50,7 @@ void survey_nearest_pins(Survey& survey, const std::string& folder, std::vector<
     auto nearest = std::numeric_limits<std::ptrdiff_t>::max();
     std::erase_if(paths, [&](const std::string& path) {
         return !is_project_file(path) || is_beside_the_project(path.substr(folder.size())) ||
-               !survey.host.is(path, host::Kind::file);
+               is_for_another_accelerator(path) || !survey.host.is(path, host::Kind::file);
     });
     std::ranges::stable_sort(paths, {}, [](const std::string& path) {
         return std::pair(std::ranges::count(path, '/'), is_constraints(path));
@@ -58,6 +64,13 @@ void survey_nearest_pins(Survey& survey, const std::string& folder, std::vector<
         if (!names_one) survey.warn(names_one.error().message);
         if (names_one.value_or(false)) nearest = depth;
     }
+    // A Dockerfile further down is one of the ways to run it, and its base image speaks only for that one.
+    auto& facts = survey.snapshot.facts;
+    facts = facts.where([&](const Fact& fact) {
+        const auto& file = fact.place.source;
+        return fact.name != "image.cuda" || !file.starts_with(folder) ||
+               !contains(file.substr(folder.size() + 1), "/");
+    });
 }
 
 }  // namespace

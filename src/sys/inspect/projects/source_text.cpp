@@ -19,7 +19,7 @@ std::string blanked(std::string_view text, const Pattern& token) {
 
 std::string without_cxx_remarks(std::string_view text) {
     static const Pattern token(
-        R"x(#[ \t]*include[ \t]*"[^"\n]*"|(//[^\n]*|(?s:/\*.*?\*/|R"\w*\(.*?\)\w*")|"(?:\\.|[^"\\\n])*"|'\\?.'))x");
+        R"x(#[ \t]*include[ \t]*"[^"\n]*"|(//[^\n]*|(?s:/\*.*?(?:\*/|\z)|R"\w*\(.*?(?:\)\w*"|\z))|"(?:\\.|[^"\\\n])*"|'\\?.'))x");
     return blanked(text, token);
 }
 

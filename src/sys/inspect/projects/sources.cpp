@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <set>
+#include <span>
 
 #include "formats/text/wide_text.hpp"
 #include "inspect/projects/build_files.hpp"
@@ -168,8 +169,11 @@ private:
             std::size_t index = 0;
             const char* counted = file.code.data();
             for (const auto& match : matches) {
-                index += static_cast<std::size_t>(std::count(counted, match.rest.data(), '\n'));
-                counted = match.rest.data();
+                // A context ends at the line to edit; any other use starts on it.
+                const auto use = trim(match[0]);
+                const char* place = one.row.context.text().empty() ? use.data() : &use.back();
+                index += static_cast<std::size_t>(std::count(counted, place, '\n'));
+                counted = place;
                 uses.emplace(index, one.row.name.raw);
             }
         }
