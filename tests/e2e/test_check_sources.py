@@ -163,3 +163,19 @@ def test_nvcc_takes_the_edited_project(cuwhy, tmp_path):
     follow(fix, tmp_path)
     subprocess.run(["make"], cwd=tmp_path, check=True)
     assert faults(cuwhy.json("check", "op.o", *RTX_5090, cwd=tmp_path)) == []
+
+
+@pytest.mark.parametrize("ending", ["\n    pointer);\n", ""])
+def test_a_call_over_two_lines_is_named_at_its_first(cuwhy, tmp_path, ending):
+    files = extension(KERNEL + "THCudaFree(state," + ending) | {"requirements.txt": "torch==2.7.0\n"}
+    code = recipe(check(cuwhy, tmp_path, files))["code"]
+    assert "src/op.cu:2: " in code and "raw_delete" in code and "op.cu:3" not in code
+
+
+def test_other_ways_to_run_a_project_do_not_speak_for_it(cuwhy, tmp_path):
+    files = {
+        "requirements/runtime_cuda.txt": "torch==2.5.1\n",
+        "requirements/runtime_ascend.txt": "torch==2.8.0\n",
+        "docker/Dockerfile": "FROM nvidia/cuda:13.0.0-base-ubuntu24.04\n",
+    }
+    assert faults(check(cuwhy, tmp_path, files)) == ["gpu-too-new"]

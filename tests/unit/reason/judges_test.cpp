@@ -76,6 +76,19 @@ TEST(Judges, Image) {
     kImage.check();
 }
 
+const std::string kOldSource = "source.uses=THCudaCheck|source.cuda=11.3|gpu.capability=8.6|source.torch=";
+const JudgeTable kSources(judge_sources, Origin::measured,
+                          {
+                              {kOldSource + "1.11.0", "source-needs-edits: source-api-removed likely"},
+                              {kOldSource + "1.10.2", ""},
+                              {kOldSource + "1.10.2",
+                               "source-needs-older-release: source-api-removed possible",
+                               Origin::claimed},  // nothing pins it
+                          });
+TEST(Judges, Sources) {
+    kSources.check();
+}
+
 const std::string kGroupedModel = "caffe.grouped_layers[net]=1|caffe.handles[net]=";
 const JudgeTable kCaffeGroups(
     judge_caffe_groups, Origin::measured,

@@ -87,6 +87,7 @@ const std::string kCudnnShadow = "library.shadow[cuDNN]=/opt/libcudnn.so.9|cudnn
 const JudgeTable kLoader(
     judge_loader, Origin::measured,
     {
+        {"extension.lacks=compiler", "extension-cannot-compile: host-compiler-unsupported possible"},
         {"load.state[a]=fails|library.missing[a]=libcublas.so.12", "load-fails: library-missing certain"},
         {"load.state[a]=probably-fails|library.damaged[a]=/opt/b.so", "load-fails: library-conflict likely"},
         {"load.state[a]=may-fail|symbol.undefined[a]=f", "load-fails: library-conflict possible"},

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <span>
+
 #include "inspect/projects/readers.hpp"
 #include "inspect/python/packages.hpp"
 #include "util/text.hpp"
