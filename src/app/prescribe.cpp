@@ -46,6 +46,7 @@ Facts with_new_environment(const Facts& facts, const std::string& python) {
 
 std::string machine_in_words(const Setup& setup) {
     std::vector<std::string> parts;
+    parts.reserve(setup.gpus.size() + 2);
     for (const auto& gpu : setup.gpus)
         parts.push_back(gpu.label.starts_with("this") ? gpu.capability.sm() : gpu.label);
     if (setup.driver.version != nullptr) parts.push_back("driver " + setup.driver.version->value);

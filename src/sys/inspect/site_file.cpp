@@ -104,7 +104,7 @@ Result<Done> read_index(const Setting& setting, Site& site) {
     site.rules.add(setting.as_fact(is_torchs ? FactName("site.torch_index") : "site.index", shown));
     if (!contains(text, "@")) return Done{};
     const auto netrc_word = [](std::string_view encoded) {
-        const auto word = url_decode(replace_all(encoded, "+", "%2B"));
+        auto word = url_decode(replace_all(encoded, "+", "%2B"));
         // Python reads quotes there only from 3.11.
         if (!word.empty() && word.find_first_of(" \t\r\n\"'\\#") == std::string::npos) return word;
         return '"' + replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\"") + '"';
