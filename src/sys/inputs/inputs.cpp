@@ -84,6 +84,10 @@ Evidence join_jobs(const std::vector<InputFile>& files, std::vector<Result<Evide
     }
     std::map<std::size_t, Evidence> jobs;
     const auto newest = name_of_job.empty() ? 0 : name_of_job.begin()->first;
+    // Cues are by far the most, and a vector that grows would move them again and again.
+    std::size_t cues = 0;
+    for (const auto& result : results) cues += result ? result->cues.size() : 0;
+    jobs[newest].cues.reserve(cues);
     for (std::size_t index = 0; index < files.size(); ++index) {
         const auto job = files[index].job;
         if (results[index]) jobs[name_of_job.contains(job) ? job : newest].merge(std::move(*results[index]));

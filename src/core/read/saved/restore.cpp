@@ -81,10 +81,13 @@ std::vector<SavedLines> panes_of(SavedLines lines) {
     };
     const auto column = lines.empty() ? 0 : column_of(lines.front());
     const auto is_split = [&](const SavedLine& line) { return column_of(line) == column; };
+    std::vector<SavedLines> panes(1);
     if (column < kNarrowestPane ||
-        4 * std::count_if(lines.begin(), lines.end(), is_split) < 3 * std::ssize(lines))
-        return {std::move(lines)};
-    std::vector<SavedLines> panes(2);
+        4 * std::count_if(lines.begin(), lines.end(), is_split) < 3 * std::ssize(lines)) {
+        panes[0] = std::move(lines);
+        return panes;
+    }
+    panes.emplace_back();
     for (const auto& line : lines) {
         const auto at = std::min(line.text.find(kPaneBorder), line.text.size());
         const auto left = line.text.substr(0, at);
@@ -124,8 +127,10 @@ SavedLines restore_lines(std::string_view text) {
     const bool has_numbers = is_numbered(text);
     const bool is_one_line = !contains(trim(text), "\n");
     if (text.ends_with('\n')) text.remove_suffix(1);
+    const auto pieces = split(text, '\n');
     SavedLines lines;
-    for (auto line : split(text, '\n')) {
+    lines.reserve(pieces.size());
+    for (auto line : pieces) {
         if (line.ends_with('\r')) line.remove_suffix(1);
         if (has_numbers) line = without_number(line);
         lines.push_back(
@@ -140,6 +145,7 @@ SavedLines restore_lines(std::string_view text) {
                        : leaves_a_space ? Wrapping::at_words
                                         : Wrapping::unknown;
     SavedLines restored;
+    restored.reserve(pieces.size());
     for (auto& pane : panes) {
         for (auto& line : unwrapped(std::move(pane), known)) restored.push_back(std::move(line));
     }

@@ -10,6 +10,7 @@
 #include "read/rule_matcher.hpp"
 #include "read/speech/post_marks.hpp"
 #include "read/traceback.hpp"
+#include "util/count_bytes.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::read {
@@ -199,7 +200,7 @@ bool join_if_wrapped(Lines lines, Wrapping known, SavedLines& joined) {
 }  // namespace
 
 std::size_t columns_of(std::string_view text) {
-    return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
+    return count_bytes(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 SavedLines unwrapped(SavedLines lines, Wrapping known) {

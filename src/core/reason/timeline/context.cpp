@@ -52,8 +52,9 @@ Evidence context_of(const std::vector<Failure>& failures, const Present& present
             kept.facts.add(std::move(located));
         }
         for (const Cue& cue : all.cues) {
+            if (!near && cues_seen.contains(cue.name)) continue;
             if (files.contains(path_of(cue.place)) != near || is_foreign(cue.place, cue.text)) continue;
-            if (!cues_seen.insert(cue.name).second && !near) continue;
+            cues_seen.insert(cue.name);
             kept.cues.push_back(cue);
             kept.cues.back().place.host.clear();
         }
