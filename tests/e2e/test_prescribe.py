@@ -186,7 +186,8 @@ def test_what_was_not_judged_is_said(cuwhy, ask, tmp_path):
     ]
 
 
-def test_a_gpu_gets_a_cuda_that_can_compile_for_it(ask):
+def test_a_gpu_gets_a_cuda_that_can_compile_for_it(ask, first_fix):
+    assert Version(cuda_of(first_fix("B300", "580", torch=("2.5.1", "12.4")))) >= Version("12.9")
     assert Version(cuda_of(ask("torch", "B300", "575"))) >= Version("12.9")
 
 

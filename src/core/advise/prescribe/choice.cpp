@@ -13,7 +13,10 @@ namespace {
 bool has_code_for(const Build& build, ComputeCapability gpu, bool exact) {
     const bool same_generation =
         !exact && gpu.major == build.newest_gpu.major && compat::is_served_by_its_generation(gpu);
-    if (exact && compat::cuda_fit(build.cuda, gpu) == compat::Fit::gpu_too_new) return false;
+    // One that came after GPUs with higher numbers, as the B300 did, fails in all that is compiled at run
+    // time.
+    const bool came_late = gpu <= build.newest_gpu;
+    if ((exact || came_late) && compat::cuda_fit(build.cuda, gpu) == compat::Fit::gpu_too_new) return false;
     return build.oldest_gpu <= gpu && (gpu <= build.newest_gpu || same_generation) &&
            build.kernels.fit(gpu) == compat::Fit::native;
 }
