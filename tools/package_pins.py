@@ -81,6 +81,23 @@ def to_name_as_well(release: Release, needs: dict[str, SpecifierSet]) -> Iterato
     yield from (f"{name}{versions}" for name, versions in needs.items() if versions.prereleases)
 
 
+@cache
+def ceilings_of(name: str, version: Version) -> dict[str, SpecifierSet]:
+    needs = requirements(read_metadata(on_index(name)[version]))
+    ceilings = {need: [str(one) for one in needs[need] if one.operator in ("<", "<=")] for need in needs}
+    return {need: SpecifierSet(",".join(clauses)) for need, clauses in ceilings.items() if clauses}
+
+
+def with_inherited_ceilings(needs: dict[str, SpecifierSet]) -> dict[str, SpecifierSet]:
+    """To hold transformers back is to hold back what its newest allowed release does."""
+    allowed = needs.get("transformers", SpecifierSet())
+    newest = max(allowed.filter(on_index("transformers")), default=None)
+    if newest is None or "999" in allowed:
+        return needs
+    inherited = ceilings_of("transformers", newest)
+    return needs | {name: needs.get(name, SpecifierSet()) & inherited[name] for name in inherited}
+
+
 def pins_of(needs: dict[str, SpecifierSet], is_offered: bool) -> str:
     """Any pin can keep two packages apart, but only those of an offered release can be chosen between."""
     kept = [name for name in needs if name != "torch" and (name in PACKAGES or (is_offered and needs[name]))]
@@ -121,7 +138,7 @@ def read_release(package: str, version: Version, cuwhy: Path) -> list[Row]:
             "package": package,
             "version": str(version),
             "torch": torch_pin(package, version, needs),
-            "needs": pins_of(needs, is_offered),
+            "needs": pins_of(with_inherited_ceilings(needs) if is_offered else needs, is_offered),
             "beside": " ".join(to_name_as_well(release, needs)) or "none",
             "extras": ",".join(extras) if extras and settings["cuda"] == "own" else "none",
             "python": pythons(release, metadata if is_offered else Message()),

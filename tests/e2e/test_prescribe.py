@@ -247,6 +247,8 @@ def test_a_rival_is_removed_first(ask):
 def test_members_that_pin_a_third_package_apart_are_no_set(ask):
     answer = ask("sglang==0.5.9 vllm==0.16.0", "H100", "580")
     assert "no such release goes with the other packages" in answer["obstacle"]
+    # The transformers that Unsloth allows need an older huggingface-hub than vLLM 0.34 does.
+    assert "obstacle" in ask("unsloth==2026.10.9 vllm==0.34.0", "H100", "580")
 
 
 def test_a_build_from_a_page_of_links_is_installed_apart(ask):
