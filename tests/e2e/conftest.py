@@ -15,6 +15,8 @@ REPORT_SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.
 # A shell starts background jobs with these ignored, and every child of the tests would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # by nohup; children do not inherit a handler
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 # No test may reach the real sites, even with --online.
 for site in ("GITHUB", "STACKEXCHANGE", "PYTORCH_FORUM", "NVIDIA_FORUM"):
