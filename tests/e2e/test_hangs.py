@@ -114,7 +114,11 @@ def test_a_busy_ptx_compiler_counts_only_while_the_cache_grows(cuwhy, tmp_path, 
     [
         (RECEIVE, {}, "waits for input or the network"),
         ("print('ready')\nwhile True: pass", RANK, "is using the CPU"),
-        ("import os; print('ready'); os.system('sleep 99')", RANK, "(sleep), sleeps"),
+        (
+            "import subprocess as s; c = s.Popen(['sleep', '99']); print('ready'); c.wait()",
+            RANK,
+            "(sleep), sleeps",
+        ),
         ("import os; print('ready'); os.kill(os.getpid(), 19)", RANK, "is stopped"),
     ],
 )
