@@ -19,9 +19,10 @@ include(cmake/Embed.cmake)
 include(cmake/Knowledge.cmake)
 
 # Lowest first: a folder may use only those before it, and says which in its own CMakeLists.txt.
-foreach(folder util model formats knowledge compat read setup reason advise answers conclude render)
+foreach(folder util model formats knowledge compat setup read reason advise answers conclude render)
   add_subdirectory(src/core/${folder})
 endforeach()
+add_subdirectory(src/hook)
 foreach(folder scanner containers host inputs inspect watch repair online slurm)
   add_subdirectory(src/sys/${folder})
 endforeach()

@@ -6,8 +6,8 @@ import sys
 import threading
 from typing import Any, Callable, Optional
 
-from . import _process
-from ._commands import traceback_of
+from . import _memory, _process
+from ._commands import Path, traceback_of
 from ._executable import CuwhyError, ask
 from ._report import Report
 
@@ -22,8 +22,10 @@ def _diagnose(error: Optional[BaseException]) -> Optional[Report]:
     report = ask(["--name=<traceback>"], traceback_of(error, with_source=False), _PATIENCE_SECONDS)
     if report.verdict == "none":
         return None
+    snapshot = _memory.snapshot_for(error)
+    options = _process.describe() + ([f"--memory={snapshot}"] if snapshot else [])
     with contextlib.suppress(CuwhyError):
-        informed = ask(["--name=<traceback>", *_process.describe()], traceback_of(error), _PATIENCE_SECONDS)
+        informed = ask(["--name=<traceback>", *options], traceback_of(error), _PATIENCE_SECONDS)
         return report if informed.verdict == "none" else informed
     return report
 
@@ -103,8 +105,14 @@ def unload_ipython_extension(shell: Any) -> None:
         shell.events.unregister("post_run_cell", _after_cell)
 
 
-def install() -> None:
-    """From now on, add a diagnosis below each uncaught GPU exception, in any thread or notebook cell."""
+def install(*, memory_snapshot: Optional[Path] = None) -> None:
+    """From now on, add a diagnosis below each uncaught GPU exception, in any thread or notebook cell.
+
+    With `memory_snapshot`, PyTorch records its allocations. An out-of-memory error then leaves a snapshot in
+    that file, and the diagnosis says which lines hold the memory.
+    """
+    if memory_snapshot is not None:
+        _memory.watch(os.fspath(memory_snapshot))
     if _shell() is not None:
         load_ipython_extension(_shell())
         return
@@ -114,6 +122,7 @@ def install() -> None:
 
 def uninstall() -> None:
     """Take `install()` back."""
+    _memory.watch(None)
     if _shell() is not None:
         unload_ipython_extension(_shell())
     for hook in _HOOKS:

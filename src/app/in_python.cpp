@@ -37,6 +37,15 @@ Facts imported_facts(const PythonProcess& process) {
     return facts;
 }
 
+// The exception tells of the failure itself, and with more figures.
+Evidence memory_at_exception(const std::string& snapshot) {
+    auto read = inputs::read_inputs({snapshot});
+    if (!read) return {.warnings = {read.error().message}};
+    read->symptoms.clear();
+    read->notes.push_back("the memory snapshot is in " + snapshot);
+    return std::move(*read);
+}
+
 // As after `pip install` in a running notebook. The files then say nothing about the process.
 std::string replaced_framework(const Facts& imported, const Facts& installed) {
     for (const auto framework : std::initializer_list<ProgramId>{"torch", "tensorflow", "jax"}) {
@@ -63,6 +72,7 @@ Result<Report> explain_in_python(ByteSource& traceback, const std::string& sourc
     if (const auto given = describe_machine(options.machine); !given) return given.error();
     auto logs = read::read_log(traceback, source);
     if (!logs) return logs.error();
+    if (!process.memory_snapshot.empty()) logs->merge(memory_at_exception(process.memory_snapshot));
     const auto& host = host::real();
     auto seen = watch::observe(host, process.pid);
     seen.program = process.executable;

@@ -9,6 +9,7 @@ struct PythonProcess {
     int pid = 0;
     std::string executable;
     std::string prefix;
+    std::string memory_snapshot;
     std::vector<std::string> facts;  // NAME=VALUE, of the modules that it has imported
 };
 

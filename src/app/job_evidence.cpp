@@ -8,6 +8,8 @@
 #include "inspect/inspect.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
+#include "watch/stacks/hook.hpp"
+#include "watch/stacks/looks.hpp"
 #include "watch/witness/hang.hpp"
 #include "watch/witness/job_host.hpp"
 #include "watch/witness/libraries.hpp"
@@ -77,7 +79,7 @@ bool uses_gpu(const FileSummary& file) {
 
 Snapshot machine_of_job(const watch::Job& job, const watch::Observations& seen, const Evidence& output,
                         MachineOptions options) {
-    auto variables = seen.variables.empty() ? job.variables : seen.variables;
+    auto variables = watch::without_hook(seen.variables.empty() ? job.variables : seen.variables);
     const watch::JobHost as_started(host::real(), variables);
     auto program = seen.program.empty() ? "" : path_of_program(as_started, seen.program);
     if (!as_started.exists(program)) program = path_of_program(as_started, job.command[0]);
@@ -116,23 +118,29 @@ void add_running_job(const watch::Job& job, const watch::Observations& seen, con
     testimony.evidence.facts.add_all(machine_of_job(job, seen, testimony.evidence, options).facts);
 }
 
+std::vector<watch::Activity> look_at_hang(int pid, bool known_silent, watch::Testimony& testimony) {
+    auto activities = watch::sample_activity(host::real(), pid,
+                                             [](watch::Duration time) { std::this_thread::sleep_for(time); });
+    if (!watch::is_stuck_in_driver(activities)) testimony.evidence.merge(watch::look_at_pythons(activities));
+    watch::tell_of_hang(host::real(), activities, known_silent, testimony);
+    return activities;
+}
+
 Result<watch::Testimony> examine_process(const std::string& pid_text, Evidence logs,
                                          const MachineOptions& options) {
     const auto& host = host::real();
     const auto number = parse_integer(pid_text).value_or(0);
     if (number <= 0 || number > INT_MAX) return Error{"--pid: '" + pid_text + "' is not a process id"};
     const int pid = static_cast<int>(number);
-    const auto activities =
-        watch::sample_activity(host, pid, [](watch::Duration time) { std::this_thread::sleep_for(time); });
+    watch::Testimony testimony{std::move(logs)};
+    const auto activities = look_at_hang(pid, false, testimony);
     if (activities.empty() || activities.front().pid != pid)
         return Error{"--pid: there is no process " + pid_text};
 
-    watch::Testimony testimony{std::move(logs)};
     if (const auto program = host.read_link(watch::proc_path(pid, "exe"));
         !program && program.error().code == EACCES)
         testimony.evidence.warnings.push_back("process " + pid_text +
                                               " is another user's, so little of it can be seen: try sudo");
-    watch::tell_of_hang(host, activities, false, testimony);
     const auto seen =
         watch::is_stuck_in_driver(activities) ? watch::Observations{} : watch::observe(host, pid);
     add_running_job({{activities.front().name}, host.variables()}, seen, options, {}, testimony);

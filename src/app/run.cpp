@@ -2,7 +2,6 @@
 
 #include <cerrno>
 #include <csignal>
-#include <thread>
 
 #include "app/explain.hpp"
 #include "app/verify.hpp"
@@ -10,7 +9,6 @@
 #include "util/text.hpp"
 #include "watch/relay/spawn.hpp"
 #include "watch/relay/supervisor.hpp"
-#include "watch/witness/hang.hpp"
 #include "watch/witness/recent_output.hpp"
 #include "watch/witness/side_logs.hpp"
 
@@ -68,7 +66,7 @@ Result<RunPlan> plan_of(const RunOptions& options) {
     if (const auto given = describe_machine(options.machine); !given) return given.error();
     plan.verify.limit = *limit;
     plan.verify.most_reruns = static_cast<std::size_t>(reruns);
-    plan.verify.side_logs = std::move(*side_logs);
+    plan.verify.instruments = {std::move(*side_logs), !options.no_stacks};
     return plan;
 }
 
@@ -93,14 +91,12 @@ public:
 
 private:
     void report_stall(const Notice& notice) {
-        const auto activities = watch::sample_activity(
-            host::real(), notice.pid, [](Duration time) { std::this_thread::sleep_for(time); });
-        if (activities.empty()) return;
-        hang_ = {};
+        watch::Testimony hang;
+        if (look_at_hang(notice.pid, true, hang).empty()) return;
+        hang_ = std::move(hang);
         resumed_.reset();
         const auto silence = watch::format_duration(notice.silence);
         hang_.add_fact("job.silence", silence);
-        watch::tell_of_hang(host::real(), activities, true, hang_);
         const auto testimony = run_.account_so_far(recent_.read(kOutputSource), hang_, notice.silence);
         listener_.report({diagnose(testimony.evidence),
                           "the job has printed nothing for " + silence + ", and is left running", true,
@@ -148,7 +144,7 @@ private:
 
 Result<watch::Ending> watch_job(const RunOptions& options, const RunPlan& plan, const RunListener& listener) {
     watch::take_over_process();
-    WatchedRun run(plan.verify.job, options.machine, plan.verify.side_logs);
+    WatchedRun run(plan.verify.job, options.machine, plan.verify.instruments);
     const int reruns = options.verify ? static_cast<int>(plan.verify.most_reruns) : 0;
     return watch::supervise(
         run.job(), {.analyst = [&](watch::Feed& feed) { Analyst(options, plan, listener, run).follow(feed); },

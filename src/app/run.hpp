@@ -16,6 +16,7 @@ struct RunOptions {
     MachineOptions machine;
     std::string stall;
     std::string side_logs;
+    bool no_stacks = false;
     bool verify = false;
     std::string reruns = "6";
     std::string rerun_limit = "10m";

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <set>
 
+#include "app/job_stacks.hpp"
 #include "names/signatures.hpp"
 #include "read/job/last_words.hpp"
 #include "slurm/job_info.hpp"
@@ -102,6 +103,7 @@ Result<Report> explain_slurm_job(const std::string& id, const std::vector<std::s
         add_job_state(*job, *evidence);
         if (job->state == "RUNNING" || job->state == "TIMEOUT" || job->state == "CANCELLED")
             listen_for_silence(*job, host, evidence->job);
+        if (job->state == "RUNNING") evidence->merge(stacks_of_job(*job, host));
         if (!job->unknown_because.empty()) {
             evidence->warnings.push_back(
                 fmt::format("Slurm does not know job {} ({}); read {}", id, job->unknown_because, read));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "app/explain.hpp"
 #include "conclude/conclude.hpp"
@@ -11,6 +12,7 @@
 #include "util/shell.hpp"
 #include "util/text.hpp"
 #include "watch/relay/rerun.hpp"
+#include "watch/verify/kernel_search.hpp"
 #include "watch/witness/job_host.hpp"
 
 namespace cuwhy::app {
@@ -50,7 +52,7 @@ std::vector<Diagnosis> candidates_to_test(const Report& report, watch::Testimony
 }
 
 Result<Attempt> rerun_watched(const watch::Job& job, const VerifyPlan& plan) {
-    WatchedRun run(job, plan.machine, plan.side_logs);
+    WatchedRun run(job, plan.machine, plan.instruments);
     Attempt attempt;
     const auto start = watch::Clock::now();
     const auto ending = watch::rerun(run.job(), plan.limit,
@@ -65,20 +67,24 @@ Result<Attempt> rerun_watched(const watch::Job& job, const VerifyPlan& plan) {
     const auto account = ending->failed() ? run.account_of_end(*ending) : WatchedRun::Account{{run.output()}};
     attempt.report = diagnose(account.testimony.evidence);
     attempt.variables = account.variables;
+    attempt.stacks = account.testimony.evidence.job.stacks;
     return attempt;
 }
 
 void announce(const VerifyPlan& plan, const std::vector<Experiment>& experiments,
+              const std::optional<watch::KernelSearch>& search,
               const std::function<void(const std::string&)>& say) {
     std::vector<std::string> command;
     command.reserve(plan.job.command.size());
     for (const auto& word : plan.job.command) command.push_back(shell_quote(word));
     say(fmt::format("--verify will rerun this up to {} times, for at most {} each, with no input: {}",
-                    experiments.size() + 1, watch::format_duration(plan.limit), join(command, " ")));
+                    experiments.size() + (search ? 2 : 1), watch::format_duration(plan.limit),
+                    join(command, " ")));
     say("  1. unchanged, as a control");
     for (std::size_t i = 0; i < experiments.size(); ++i)
         say(fmt::format("  {}. {}, to test {}", i + 2, experiments[i].describe(),
                         experiments[i].candidate.cause));
+    if (search) say(fmt::format("  {}. {}, to find the kernel", experiments.size() + 2, search->description));
 }
 
 class Verification {
@@ -86,7 +92,8 @@ public:
     Verification(const VerifyPlan& plan, const std::function<void(const std::string&)>& say)
         : plan_(plan), say_(say) {}
 
-    void perform(const Attempt& first, const std::vector<Experiment>& experiments) {
+    void perform(const Attempt& first, const std::vector<Experiment>& experiments,
+                 const std::optional<watch::KernelSearch>& search) {
         const auto control = rerun_watched(plan_.job, plan_);
         const bool reproduced = control && watch::same_failure(first, *control);
         record({{},
@@ -100,9 +107,12 @@ public:
             if (!reproduced || proved_ || watch::asked_to_hurry()) break;
             make(experiment, *control);
         }
+        const bool is_cured = proved_ && knowledge::cause_of(proved_->cause).blame != Blame::program;
+        if (search && reproduced && !is_cured && !watch::asked_to_hurry()) find_kernel(*search);
     }
 
-    Report report_on(const Evidence& evidence) const {
+    Report report_on(Evidence evidence) const {
+        if (kernel_) evidence.job.stacks.push_back(*kernel_);
         std::vector<CauseId> tried;
         tried.reserve(disproved_.size());
         for (const auto& entry : disproved_) tried.push_back(entry.cause);
@@ -136,6 +146,22 @@ private:
                 outcome.describe()});
     }
 
+    void find_kernel(const watch::KernelSearch& search) {
+        auto rerun = rerun_watched(search.job, plan_);
+        if (!rerun) return record({{}, search.description, "unclear: " + rerun.error().message});
+        read::LogReader debugger("cuda-gdb");
+        debugger.write(watch::read_core_dump(host::real(), search));
+        for (const auto& stacks : {debugger.finish().job.stacks, rerun->stacks}) {
+            const auto found = std::ranges::find(stacks, CallStack::Kind::kernel, &CallStack::kind);
+            if (found != stacks.end()) kernel_ = *found;
+        }
+        if (kernel_) kernel_->place.attempt = std::numeric_limits<int>::max();  // of no earlier one
+        record({{},
+                search.description,
+                kernel_ ? "located: " + kernel_->fault + " in " + in_short(kernel_->frames.front())
+                        : "unclear: no kernel was named, and " + watch::describe_end(*rerun)});
+    }
+
     void record(Trial trial) {
         trials_.push_back(std::move(trial));
         say_(fmt::format("rerun {}: {}", trials_.size(), trials_.back().outcome));
@@ -147,6 +173,7 @@ private:
     std::vector<RuledOut> disproved_;
     std::optional<Account> proved_;
     std::string proof_;
+    std::optional<CallStack> kernel_;
     std::string note_;
 };
 
@@ -158,19 +185,30 @@ Report verify(const VerifyPlan& plan, const Attempt& first, const WatchedRun::Ac
     const watch::JobHost host(host::real(), plan.job.variables);
     auto experiments = watch::plan_experiments(candidates_to_test(first.report, account.testimony),
                                                {host, account.machine, empty.path()});
-    experiments.resize(std::min(experiments.size(), plan.most_reruns - 1));
-    if (experiments.empty() || first.ending.took > plan.limit) {
-        const auto why = experiments.empty() ? "no experiment fits this failure"
-                                             : "the job took " + watch::format_duration(first.ending.took) +
-                                                   " to fail, more than --rerun-limit allows";
-        Evidence evidence = account.testimony.evidence;
+    const watch::TemporaryFolder cores;
+    Evidence evidence = account.testimony.evidence;
+    std::optional<watch::KernelSearch> search;
+    if (watch::calls_for_a_kernel_search(first.report)) {
+        search = watch::plan_kernel_search(host, account.machine, plan.job, cores.path());
+        if (!search)
+            evidence.notes.emplace_back(
+                "with compute-sanitizer or cuda-gdb on PATH, --verify would name the kernel; "
+                "both are parts of the CUDA toolkit");
+        if (plan.most_reruns == 2 && !experiments.empty()) search.reset();
+    }
+    experiments.resize(std::min(experiments.size(), plan.most_reruns - (search ? 2 : 1)));
+    const bool has_nothing_to_try = experiments.empty() && !search;
+    if (has_nothing_to_try || first.ending.took > plan.limit) {
+        const auto why = has_nothing_to_try ? "no experiment fits this failure"
+                                            : "the job took " + watch::format_duration(first.ending.took) +
+                                                  " to fail, more than --rerun-limit allows";
         evidence.notes.insert(evidence.notes.begin(), "--verify made no rerun: " + why);
         return diagnose(evidence);
     }
-    announce(plan, experiments, say);
+    announce(plan, experiments, search, say);
     Verification verification(plan, say);
-    verification.perform(first, experiments);
-    return verification.report_on(account.testimony.evidence);
+    verification.perform(first, experiments, search);
+    return verification.report_on(std::move(evidence));
 }
 
 }  // namespace cuwhy::app

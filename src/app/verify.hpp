@@ -10,7 +10,7 @@ namespace cuwhy::app {
 struct VerifyPlan {
     watch::Job job;
     MachineOptions machine;
-    std::vector<std::string> side_logs;
+    Instruments instruments;
     std::size_t most_reruns = 0;  // the control included
     watch::Duration limit{};      // for each
 };

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <csignal>
 
+#include "inputs/inputs.hpp"
 #include "knowledge/rules.hpp"
+#include "watch/stacks/flight_recorder.hpp"
+#include "watch/stacks/hook.hpp"
+#include "watch/stacks/looks.hpp"
 #include "watch/witness/gpu_memory.hpp"
 #include "watch/witness/side_logs.hpp"
 
@@ -13,6 +17,9 @@ namespace {
 // Long enough for the time-out of a collective, through which an Xid can end a job.
 constexpr watch::Duration kXidsBeforeEnd = std::chrono::minutes(45);
 constexpr watch::Duration kSideLogsBeforeEnd = std::chrono::seconds(20);
+// A launcher needs a while to end after one of its workers died.
+constexpr watch::Duration kCrashesBeforeEnd = std::chrono::seconds(60);
+constexpr watch::Duration kDumpsBeforeEnd = std::chrono::minutes(15);
 
 watch::Testimony joined(Evidence output, const watch::Testimony& hang) {
     output.merge(hang.evidence);
@@ -24,11 +31,17 @@ bool is_named_failure(const Symptom& symptom) {
     return signature != nullptr && signature->role == knowledge::Role::failure;
 }
 
+bool is_a_time_out(const Symptom& symptom) {
+    const auto* signature = knowledge::find_signature(symptom.signature);
+    return signature != nullptr && signature->among_ranks == knowledge::AmongRanks::waited;
+}
+
 }  // namespace
 
-WatchedRun::WatchedRun(const watch::Job& job, MachineOptions machine,
-                       const std::vector<std::string>& side_logs)
-    : job_(watch::with_side_logs(job, side_logs, logs_.path())),
+WatchedRun::WatchedRun(const watch::Job& job, MachineOptions machine, const Instruments& instruments)
+    : job_(watch::with_side_logs(
+          instruments.stacks ? watch::with_flight_recorder(watch::with_hook(job, stacks_.path())) : job,
+          instruments.side_logs, logs_.path())),
       machine_(std::move(machine)),
       witness_({.ask_gpus = gpus_now,
                 .now_and_then = [folder = logs_.path()] { watch::trim_side_logs(folder); }}) {}
@@ -59,11 +72,29 @@ WatchedRun::Account WatchedRun::account_of_end(const watch::Ending& ending, cons
     }
     watch::tell_of_gpus(seen, kXidsBeforeEnd, testimony);
     add_side_logs(ending, wordless, testimony);
+    add_dumps(ending, seen, testimony.evidence);
     watch::tell_of_ending(seen, ending, testimony);
     watch::tell_of_gpu_memory(seen, machine.facts, testimony);
     testimony.evidence.facts.add_all(machine.facts);
     account.testimony = std::move(testimony);
     return account;
+}
+
+void WatchedRun::add_dumps(const watch::Ending& ending, const watch::Observations& seen,
+                           Evidence& evidence) const {
+    if (const auto crashes = watch::crashes_in(stacks_.path(), kCrashesBeforeEnd); !crashes.empty()) {
+        // The job's own faulthandler tells of the same crashes, with less.
+        std::erase_if(evidence.job.stacks,
+                      [](const CallStack& stack) { return stack.kind == CallStack::Kind::crash; });
+        evidence.job.stacks.insert(evidence.job.stacks.end(), crashes.begin(), crashes.end());
+    }
+    if (std::ranges::none_of(evidence.symptoms, is_a_time_out)) return;
+    const auto dumps =
+        watch::flight_recorder_dumps(host::real(), seen.variables.empty() ? job_.variables : seen.variables,
+                                     std::min(ending.took, kDumpsBeforeEnd));
+    if (dumps.empty()) return;
+    auto recorded = inputs::read_inputs(dumps);
+    evidence.merge(recorded ? std::move(*recorded) : Evidence{.warnings = {recorded.error().message}});
 }
 
 // Libraries also log the errors that their callers expect, so the last one stands in only for a job

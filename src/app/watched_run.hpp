@@ -10,12 +10,18 @@ namespace cuwhy::app {
 
 inline constexpr const char* kOutputSource = "output";
 
+// What is switched on in a job, so that it tells more.
+struct Instruments {
+    std::vector<std::string> side_logs;
+    bool stacks = false;
+};
+
 // One run of a job, from the baselines before it starts to the evidence after its end.
 class WatchedRun {
 public:
-    WatchedRun(const watch::Job& job, MachineOptions machine, const std::vector<std::string>& side_logs);
+    WatchedRun(const watch::Job& job, MachineOptions machine, const Instruments& instruments);
 
-    // What to start: the job with its side logs switched on.
+    // What to start: the job with its instruments switched on.
     const watch::Job& job() const { return job_; }
     void started(int pid) { witness_.start(pid); }
     void read(std::string_view output);
@@ -33,8 +39,10 @@ public:
 
 private:
     void add_side_logs(const watch::Ending& ending, bool wordless, watch::Testimony& testimony) const;
+    void add_dumps(const watch::Ending& ending, const watch::Observations& seen, Evidence& evidence) const;
 
     watch::TemporaryFolder logs_;
+    watch::TemporaryFolder stacks_;
     watch::Job job_;
     MachineOptions machine_;
     watch::Witness witness_;

@@ -24,6 +24,7 @@ Command undo_command();
 Command serve_command();
 Command weigh_command();
 Command live_rung_command();
+Command job_stacks_command();
 Command run_command();
 
 }  // namespace cuwhy::cli

@@ -51,6 +51,7 @@ Command for_python_command() {
                                 {"--process", "PID", "The caller, if it is what failed", &arguments->pid},
                                 {"--executable", "FILE", "Its interpreter", &process.executable},
                                 {"--prefix", "DIR", "Its environment", &process.prefix},
+                                {"--memory", "FILE", "Its memory snapshot", &process.memory_snapshot},
                                 {"--fact", "NAME=VALUE", "What it has imported", &process.facts}},
                     .run = [arguments] { return answer_python(*arguments); }};
     add_explain_options(command, arguments->input);

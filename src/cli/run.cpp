@@ -69,7 +69,10 @@ Command run_command() {
                      &arguments->termination_log},
                     {"--side-logs", "LIST",
                      "The libraries whose error logs to collect: cuda,cudnn by default; nccl; none",
-                     &job.side_logs}},
+                     &job.side_logs},
+                    {"--no-stacks", "",
+                     "Put no hook into the job's Python, and leave its flight recorder alone",
+                     &job.no_stacks}},
         .run = [arguments] { return run_job(*arguments); },
         .wrapped = &job.command,
         .bad_call_status = app::kExitOwnFault};

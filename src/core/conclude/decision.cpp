@@ -86,6 +86,9 @@ Decision after_diagnosis(const Diagnosis& diagnosis, const std::string& host, co
 }
 
 std::optional<Decision> without_diagnosis(const Course& course) {
+    if (course.crashed_outside_gpu_code)
+        return Decision{
+            Action::fix_program, {}, "the crash was in native code that has nothing to do with the GPU"};
     if (course.ending == Ending::failed) return after_plain_error(course);
     if (course.ending == Ending::exited)
         return Decision{Action::fix_program, {}, "a rank exited with a failure, and its log may say why"};

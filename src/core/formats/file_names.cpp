@@ -17,9 +17,9 @@ Named named_as(std::string_view path) {
     constexpr std::string_view kOtherEndings =
         " py pyc pyi c cc cpp cu cuh h hpp js ts rs go java lua jl sh bash bat ps1 slurm sbatch cmake patch "
         "diff "
-        "md rst tex toml yaml yml ini cfg lock so a pt pth ckpt bin safetensors npy npz h5 pkl onnx gguf "
+        "md rst tex toml yaml yml ini cfg lock so a pt pth ckpt bin safetensors npy npz h5 onnx gguf "
         "parquet arrow png jpg jpeg gif svg mp4 wav ";
-    constexpr std::string_view kTableEndings = " json jsonl ndjson csv tsv ";
+    constexpr std::string_view kTableEndings = " json jsonl ndjson csv tsv pkl pickle ";
     static const Pattern project_file(
         R"(^(?:(?:readme|licen[cs]e|changelog|faq|notes|todo|(?:[\w-]+[-_])?(?:requirements|constraints)[\w.-]*)(?:\.txt|\.html)?)"
         R"(|dockerfile|makefile|cmakelists\.txt)$)");

@@ -8,7 +8,7 @@ namespace cuwhy::formats {
 
 enum class Named {
     log,
-    table,  // JSON or CSV: a log only if its records have a time or a level
+    table,  // JSON, CSV or a pickle: read only if it is a dump, or its records have a time or a level
     other,
 };
 

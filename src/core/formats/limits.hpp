@@ -19,5 +19,8 @@ inline constexpr int kMaxCells = 100'000;
 inline constexpr std::size_t kMaxCellText = std::size_t{32} << 20;
 inline constexpr std::size_t kMaxRecordSize = std::size_t{4} << 20;
 inline constexpr std::uint64_t kMaxPageSize = std::uint64_t{128} << 20;
+// The memory that the data of one dump may take.
+inline constexpr std::size_t kMaxTreeSize = std::size_t{1} << 30;
+inline constexpr const char* kTreeTooLarge = "its data exceed the limit of 1 GiB";
 
 }  // namespace cuwhy::formats

@@ -136,7 +136,12 @@ private:
         }
         if (const auto content = decompress(head, input)) return read_unpacked(*content, member, depth);
         if (is_archive(head)) return read_archive(input, member, depth);
-        if (const auto kind = known_binary_kind(head); !kind.empty()) return skip(member, kind);
+        if (const auto kind = dump_kind_of(head)) return pass_on_dump(input, *kind, member);
+        if (const auto kind = known_binary_kind(head); !kind.empty()) {
+            if (name_tells(member) != Named::table) return skip(member, kind);
+            passed_over_ = true;
+            return;
+        }
         if (const auto encoding = wide_encoding_of(head)) {
             WideTextSource converted(input, *encoding);
             PeekSource text(converted);
@@ -172,10 +177,22 @@ private:
         if (!walked) problem(name, walked.error());
     }
 
+    Named name_tells(const std::string& member) const {
+        return named_as(member.empty() ? found_as_ : std::string_view(member));
+    }
+
+    void pass_on_dump(PeekSource& input, DumpKind kind, const std::string& member) {
+        const auto tree = read_dump(input);
+        if (!tree) return problem(member, {tree.error().message, kNoText});
+        read_any_ = true;
+        for (const Value data : tree->root()) sink_.dump({.member = member}, kind, data);
+    }
+
     void read_text(PeekSource& input, const std::string& member) {
         const auto head = input.peek(kSniffSize);
         if (looks_binary(head)) return skip(member, "not text");
-        const auto named = named_as(member.empty() ? found_as_ : std::string_view(member));
+        if (const auto kind = dump_kind_of(head)) return pass_on_dump(input, *kind, member);
+        const auto named = name_tells(member);
         if (named == Named::other ||
             (named == Named::table && !is_log_export(head) && !has_log_records(head))) {
             passed_over_ = true;

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "util/byte_source.hpp"
+#include "formats/dump.hpp"
 
 namespace cuwhy::formats {
 
@@ -23,6 +23,8 @@ public:
     // Line feeds are those of the input; a line break that unpacking adds is a carriage return.
     virtual void write(std::string_view text) = 0;
     virtual void end() = 0;
+    // In place of a document's text.
+    virtual void dump(const Document& /*document*/, DumpKind /*kind*/, Value /*data*/) {}
     virtual void warn(std::string message) = 0;
 };
 

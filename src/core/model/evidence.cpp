@@ -20,6 +20,7 @@ void Evidence::merge(Evidence other) {
     move_to_end(other.notes, notes);
     move_to_end(other.last_errors, last_errors);
     move_to_end(other.replies, replies);
+    move_to_end(other.memory, memory);
     facts.add_all(other.facts);
     job.merge(std::move(other.job));
 }
@@ -30,6 +31,9 @@ void JobRecord::merge(JobRecord other) {
     move_to_end(other.stands, stands);
     move_to_end(other.stops, stops);
     move_to_end(other.kernel_reports, kernel_reports);
+    move_to_end(other.stacks, stacks);
+    move_to_end(other.flight_records, flight_records);
+    move_to_end(other.ras_findings, ras_findings);
     move_to_end(other.nodes, nodes);
     world_size = std::max(world_size, other.world_size);
     has_node_launcher = has_node_launcher || other.has_node_launcher;

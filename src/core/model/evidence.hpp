@@ -6,17 +6,9 @@
 
 #include "model/fact.hpp"
 #include "model/job.hpp"
+#include "model/memory_use.hpp"
 
 namespace cuwhy {
-
-// One level of a Python traceback.
-struct Frame {
-    std::string file;
-    int line = 0;
-    std::string function;
-    std::string code;
-    Place place;
-};
 
 // Something that went wrong. Repeats within one rank's attempt fold into the first.
 struct Symptom {
@@ -27,6 +19,7 @@ struct Symptom {
     Place place;
     std::string text;
     std::vector<Frame> frames;  // outermost first
+    std::size_t trace = 0;      // a hash of them, which stays when those of a repeat are dropped
     std::uint64_t last_line = 0;
     std::uint64_t progress_before = 0;  // lines of progress before its first occurrence
     std::uint64_t progress_after = 0;   // and after its last; a long log counts only as far as matters
@@ -68,6 +61,7 @@ struct Evidence {
     std::vector<std::string> notes;    // what is worth telling although it names no cause
     std::vector<Symptom> last_errors;  // what each document ends in, for a job that shows nothing better
     std::vector<VouchedLine> replies;
+    std::vector<MemoryUse> memory;
     std::vector<Evidence> earlier_jobs;  // of a folder, the newest first
     std::string name;                    // of a job's first file
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "model/collectives.hpp"
 #include "model/moment.hpp"
 #include "model/place.hpp"
 
@@ -84,6 +86,9 @@ struct JobRecord {
     std::vector<Stand> stands;
     std::vector<Stop> stops;
     std::vector<KernelReport> kernel_reports;
+    std::vector<CallStack> stacks;
+    std::vector<std::shared_ptr<const FlightRecord>> flight_records;
+    std::vector<RasFinding> ras_findings;
     int world_size = 0;
     bool has_node_launcher = false;  // torchrun or DeepSpeed starts the ranks of each node
 

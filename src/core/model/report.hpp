@@ -135,7 +135,10 @@ struct Record {
     std::vector<Outlier> outliers;
     std::vector<Trial> trials;
     std::vector<NodeGroup> nodes;
-    bool may_concern_gpu = false;  // no signature knows the failure, but it lies in or beside GPU code
+    std::vector<StackGroup> stacks;  // the odd ones first
+    std::vector<int> odd_ranks;      // of a hang
+    std::vector<MemoryUse> memory;   // the fullest GPU first
+    bool may_concern_gpu = false;    // no signature knows the failure, but it lies in or beside GPU code
 };
 
 // A record, and what conclude() makes of it.

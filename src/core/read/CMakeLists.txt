@@ -1,1 +1,1 @@
-cuwhy_component(read USES formats knowledge compat)
+cuwhy_component(read USES formats knowledge compat setup)

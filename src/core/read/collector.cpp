@@ -61,10 +61,12 @@ Collector::Scope Collector::scope_of(const Symptom& symptom) {
             symptom.handled};
 }
 
-// Thousands of ranks print the same traceback.
+// Thousands of ranks print the same traceback, and the one that differs matters most.
 void Collector::bound_traces(std::size_t index) {
+    constexpr std::size_t kMostDistinctTraces = 64;
     const Symptom& symptom = symptoms_[index];
     if (symptom.frames.empty()) return;
+    if (traces_seen_.size() < kMostDistinctTraces && traces_seen_.insert(symptom.trace).second) return;
     const auto slot = trace_slots_[symptom.signature].take(symptom.place.attempt, traced_.size());
     if (slot == traced_.size()) {
         traced_.push_back(index);
@@ -78,6 +80,8 @@ void Collector::add(Symptom symptom) {
     // Until finish(), progress_after holds the progress at the last occurrence.
     symptom.progress_before = symptom.progress_after = progress_;
     symptom.last_line = symptom.place.line;
+    for (const Frame& frame : symptom.frames)
+        symptom.trace = symptom.trace * 1'000'003 + std::hash<std::string>{}(frame.file) + frame.line;
     symptom.lines_after = distinct_lines_;
     const auto scope = scope_of(symptom);
     const auto known = symptom_index_.find(scope);

@@ -51,6 +51,7 @@ private:
     std::vector<Cue> cues_;
     std::map<Scope, std::size_t> symptom_index_;
     std::map<SignatureId, EpisodeSlots> trace_slots_;
+    std::set<std::size_t> traces_seen_;
     std::vector<std::size_t> traced_;  // the symptoms that keep their frames
     std::map<std::pair<FactName, int>, std::set<std::tuple<std::string, std::string, Origin, int>>>
         values_seen_;                                                     // by name and post

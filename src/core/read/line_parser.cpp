@@ -113,6 +113,7 @@ void LineParser::gap() {
 bool LineParser::wants_more() const {
     // Or a log of nothing but errors would be parsed whole.
     constexpr std::uint64_t kLongestStretch = 2000;
+    if (dumps_.is_open()) return true;
     if (lines_since_gap_ >= kLongestStretch) return false;
     return tracebacks_.is_open() || gpu_table_.is_open() || smi_fields_.is_open() ||
            messages_.is_open_exception();
@@ -128,6 +129,7 @@ void LineParser::skim(std::uint64_t number, std::string_view text) {
 
 void LineParser::note_progress() {
     collector_.note_progress();
+    dumps_.note_progress();
     narration_.note_progress();
     last_error_.note_progress();
     job_.note_progress(place_);
@@ -145,6 +147,7 @@ void LineParser::line(std::uint64_t number, std::string_view text) {
     const bool is_own = posts_.read(line.message, text, place_, line.logged());
     place_.post = posts_.current();
     if (!is_own) return messages_.end();
+    dumps_.read(line.message, place_);
     const auto kind = tracebacks_.read(line.body, place_);
     if (kind == TracebackReader::Line::chain) messages_.note_chain();
     if (line.message.empty()) {
@@ -282,6 +285,7 @@ Evidence LineParser::finish() {
     if (posts_.is_full())
         evidence.warnings.emplace_back("it holds so many posts that the later ones were read as one");
     if (narration_.has_a_voice()) job_.forget_boots();
+    evidence.job = dumps_.finish(evidence.warnings);
     job_.settle(evidence, thread.numbers, end_of_title > 0);
     return evidence;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "read/collector.hpp"
+#include "read/dumps/dump_lines.hpp"
 #include "read/gpu_table.hpp"
 #include "read/job/job_reader.hpp"
 #include "read/line_selector.hpp"
@@ -56,6 +57,7 @@ private:
     std::string mended_;
     RuleMatcher rules_;
     TracebackReader tracebacks_;
+    DumpLines dumps_;
     GpuTableReader gpu_table_;
     SmiFields smi_fields_;
     PostSplitter posts_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "read/dcgm_output.hpp"
+#include "read/dumps/dump_data.hpp"
 #include "read/line_parser.hpp"
 
 namespace cuwhy::read {
@@ -53,12 +54,20 @@ void LogReader::end() {
     Evidence evidence = parser_->finish();
     for (auto& warning : std::exchange(evidence.warnings, {})) warn(std::move(warning));
     if (!evidence.symptoms.empty() || !evidence.facts.empty() || !evidence.cues.empty() ||
-        !evidence.job.processes.empty() || !evidence.last_errors.empty()) {
+        !evidence.job.processes.empty() || !evidence.last_errors.empty() || !evidence.job.stacks.empty() ||
+        !evidence.job.ras_findings.empty()) {
         documents_.emplace_back(execution_count_, std::move(evidence));
     }
     selector_.reset();
     unwrapper_.reset();
     parser_.reset();
+}
+
+void LogReader::dump(const formats::Document& document, formats::DumpKind kind, formats::Value data) {
+    Evidence evidence = read_dump_data(kind, data, {source_, document.member});
+    for (auto& warning : std::exchange(evidence.warnings, {}))
+        warn(document.member.empty() ? std::move(warning) : document.member + ": " + warning);
+    documents_.emplace_back(0, std::move(evidence));
 }
 
 void LogReader::warn(std::string message) {

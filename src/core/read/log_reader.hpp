@@ -22,6 +22,7 @@ public:
     void begin(const formats::Document& document) override;
     void write(std::string_view text) override;
     void end() override;
+    void dump(const formats::Document& document, formats::DumpKind kind, formats::Value data) override;
     void warn(std::string message) override;
 
     // Hands over all that was read; reading may go on afterwards, as a new document.

@@ -16,6 +16,7 @@
 #include "reason/timeline/host_reports.hpp"
 #include "reason/timeline/timeline.hpp"
 #include "reason/weigh.hpp"
+#include "reason/whereabouts.hpp"
 #include "setup/frames.hpp"
 #include "util/host_list.hpp"
 #include "util/pattern.hpp"
@@ -194,7 +195,7 @@ void add_ranks(const Timeline& timeline, Inquiry& inquiry) {
     if (ranks.size() < 2 || std::none_of(ranks.begin(), ranks.end(), has_ended)) return;
     record.ranks =
         fold_ranks(ranks, onset.rank && record.failure ? record.failure->place.rank : std::nullopt);
-    if (!onset.stragglers) return;
+    if (!onset.stragglers || onset.is_held_up) return;
     if (inquiry.suspects.empty()) record.notes.push_back(onset.stragglers->reasoning);
     for (auto& [account, basis] : inquiry.suspects) {
         if (!account.failure) add_step(onset.stragglers->reasoning, account);
@@ -280,6 +281,8 @@ Inquiry examine(const Evidence& evidence, const std::vector<CauseId>& tried) {
     record.gives_no_reason =
         first == nullptr && record.failure &&
         (inquiry.course->ending == Ending::killed || inquiry.course->ending == Ending::exited);
+    add_whereabouts(timeline, inquiry);
+    add_memory_use(evidence, inquiry);
     if (!evidence.earlier_jobs.empty()) note_earlier_jobs(evidence, record);
     if (timeline.is_one_job) add_ranks(timeline, inquiry);
     record.notes.insert(record.notes.end(), timeline.context.notes.begin(), timeline.context.notes.end());

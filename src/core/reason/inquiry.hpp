@@ -39,6 +39,7 @@ struct Course {
         bool lasts = false;  // the node's own disk needs service
     };
     std::optional<StorageReport> storage;  // from the host that failed
+    bool crashed_outside_gpu_code = false;
 };
 
 struct Inquiry {

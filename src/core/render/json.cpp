@@ -1,3 +1,5 @@
+#include <array>
+
 #include "render/json_writer.hpp"
 #include "render/outline.hpp"
 #include "render/report.hpp"
@@ -12,18 +14,59 @@ void quote_members(JsonWriter& out, const Quote& quote) {
     out.optional("note", quote.note);
 }
 
-void failure_member(JsonWriter& out, const std::optional<Quote>& failure) {
-    if (failure) out.key("failure").object([&] { quote_members(out, *failure); });
+void numbers_member(JsonWriter& out, std::string_view name, const auto& numbers) {
+    out.key(name).array(numbers, [&](std::int64_t number) { out.number(number); });
+}
+
+void failure_member(JsonWriter& out, const std::optional<Quote>& failure,
+                    const std::vector<int>& ranks = {}) {
+    if (!failure) return;
+    out.key("failure").object([&] {
+        quote_members(out, *failure);
+        if (!ranks.empty()) numbers_member(out, "ranks", ranks);
+    });
+}
+
+void frame_members(JsonWriter& out, const Frame& frame) {
+    out.key("file").string(frame.file);
+    if (frame.line > 0) out.key("line").number(frame.line);
+    out.optional("function", frame.function);
+    out.optional("code", frame.code);
 }
 
 void user_frame_member(JsonWriter& out, const std::optional<Frame>& frame) {
-    if (!frame) return;
-    out.key("user_frame").object([&] {
-        out.key("file").string(frame->file);
-        if (frame->line > 0) out.key("line").number(frame->line);
-        out.optional("function", frame->function);
-        out.optional("code", frame->code);
+    if (frame) out.key("user_frame").object([&] { frame_members(out, *frame); });
+}
+
+void stack_members(JsonWriter& out, const StackGroup& group) {
+    out.key("who").string(group.who);
+    out.key("state").string(group.state);
+    out.key("odd").boolean(group.odd);
+    out.optional("library", group.library);
+    numbers_member(out, "ranks", group.ranks);
+    numbers_member(out, "pids", group.pids);
+    out.key("frames").objects(group.frames, [&](const Frame& frame) { frame_members(out, frame); });
+}
+
+void memory_members(JsonWriter& out, const MemoryUse& use) {
+    constexpr std::array kMoments{"snapshot", "peak", "out-of-memory"};
+    write_place(out, use.place);
+    out.key("reserved").number(use.reserved);
+    out.key("allocated").number(use.allocated);
+    out.key("fragmented").number(use.fragmented);
+    out.key("largest_free").number(use.largest_free);
+    out.key("moment").string(kMoments.at(static_cast<std::size_t>(use.moment)));
+    out.key("held").number(use.held);
+    if (use.requested > 0) out.key("requested").number(use.requested);
+    out.key("steps").number(use.steps);
+    out.key("growth").number(use.growth);
+    out.key("holders").objects(use.holders, [&](const MemoryUse::Holder& holder) {
+        if (holder.frame) frame_members(out, *holder.frame);
+        out.key("bytes").number(holder.bytes);
+        out.key("tensors").number(holder.tensors);
+        out.key("growth").number(holder.growth);
     });
+    numbers_member(out, "history", use.history);
 }
 
 void fix_members(JsonWriter& out, const Fix& fix) {
@@ -87,8 +130,12 @@ void job_members(JsonWriter& out, const Report& report) {
         out.key("ranges").string(rank_ranges(group.ranks));
         out.key("state").string(group.state);
         out.key("first_failure").boolean(group.first_failure);
-        out.key("ranks").array(group.ranks, [&](int rank) { out.number(rank); });
+        numbers_member(out, "ranks", group.ranks);
     });
+    if (!report.stacks.empty())
+        out.key("stacks").objects(report.stacks, [&](const StackGroup& group) { stack_members(out, group); });
+    if (!report.memory.empty())
+        out.key("memory").objects(report.memory, [&](const MemoryUse& use) { memory_members(out, use); });
     out.key("outliers").objects(report.outliers, [&](const Outlier& outlier) {
         out.key("host").string(outlier.host);
         out.key("fact").string(outlier.fact);
@@ -109,7 +156,7 @@ void write_report(JsonWriter& out, const Report& report) {
     out.key("kind").string("report");
     out.key("verdict").string(name_of(report.verdict));
     action_members(out, report);
-    failure_member(out, report.failure);
+    failure_member(out, report.failure, report.odd_ranks);
     user_frame_member(out, report.user_frame);
     out.key("diagnoses").objects(report.diagnoses, [&](const Diagnosis& d) { diagnosis_members(out, d); });
     out.key("ruled_out").objects(report.ruled_out, [&](const RuledOut& entry) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "render/markdown_text.hpp"
+#include "render/memory_words.hpp"
 #include "render/outline.hpp"
 #include "render/printable.hpp"
 #include "render/redact.hpp"
@@ -89,12 +90,35 @@ std::string case_section(const Case& subject, Mode mode, bool is_asked_about = f
                          [](const Link& link) { return markdown_link(link.title, link.url); });
 }
 
+std::string stacks_section(const std::vector<StackGroup>& groups) {
+    std::string out = bullets("Stacks", groups, [](const StackGroup& group) {
+        return markdown_prose(describe(group) + ": " + group.state);
+    });
+    for (const auto& group : groups) {
+        std::string frames;
+        for (const auto& frame : group.frames) frames += printable(describe(frame)) + "\n";
+        if (group.odd) out += markdown_fence(frames, "text");
+    }
+    return out;
+}
+
+std::string memory_section(const MemoryUse& use) {
+    std::string out = labelled("Memory", headline_of(use)) + bullets({}, use.holders, [](const auto& holder) {
+                          return markdown_prose(line_of(holder) + ": " + amount_of(holder));
+                      });
+    return out + bullets({}, remarks_on(use), [](const auto& remark) {
+               return markdown_prose(remark.first + ": " + remark.second);
+           });
+}
+
 std::string context_section(const Report& report) {
     std::string out =
         frame_block(report.user_frame) + bullets("Ranks", report.ranks, [](const RankGroup& group) {
             return markdown_prose(describe(group) + ": " + group.state +
                                   (group.first_failure ? " (first)" : ""));
         });
+    out += stacks_section(report.stacks);
+    for (const auto& use : report.memory) out += memory_section(use);
     if (const auto action = describe(report.decision); !action.empty()) out += labelled("Action", action);
     out += bullets("Nodes", report.nodes, [](const NodeGroup& group) {
         return term_line(fold_hosts(group.hosts), describe(group));

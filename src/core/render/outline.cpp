@@ -96,18 +96,12 @@ std::string describe(const Frame& frame) {
     return where;
 }
 
-std::string rank_ranges(const std::vector<int>& ranks) {
-    std::vector<std::string> ranges;
-    for (std::size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
-        while (last + 1 < ranks.size() && ranks[last + 1] - 1 == ranks[last]) ++last;
-        ranges.push_back(first == last ? std::to_string(ranks[first])
-                                       : fmt::format("{}-{}", ranks[first], ranks[last]));
-    }
-    return join(ranges, ", ");
+std::string describe(const RankGroup& group) {
+    return name_ranks(group.ranks);
 }
 
-std::string describe(const RankGroup& group) {
-    return (group.ranks.size() == 1 ? "rank " : "ranks ") + rank_ranges(group.ranks);
+std::string describe(const StackGroup& group) {
+    return group.odd ? group.who + " (odd)" : group.who;
 }
 
 std::string describe(const Outlier& outlier) {
@@ -190,6 +184,8 @@ std::string verdict_words(const Report& report, const Options& options) {
         return "cuwhy knows no GPU cause for this failure";
     if (report.failure) return "this failure is not about the GPU";
     if (!report.outliers.empty()) return "no fault found, though some nodes differ";
+    if (!report.stacks.empty()) return "the stacks show no GPU failure";
+    if (!report.memory.empty()) return "the snapshot shows no failed allocation";
     const std::string words = options.mode == Mode::rivals ? "no GPU failure found" : "no fault found";
     return report.warnings.empty() ? words : words + " in what could be read";
 }

@@ -27,10 +27,10 @@ bool same_line(const Quote& a, const Quote& b);
 std::string describe(const Place& place);
 // "train.py, line 12, in main".
 std::string describe(const Frame& frame);
-// "0-2, 4, 6-63".
-std::string rank_ranges(const std::vector<int>& ranks);
 // "rank 3" or "ranks 0-2, 4".
 std::string describe(const RankGroup& group);
+// "rank 2 (odd)".
+std::string describe(const StackGroup& group);
 std::string describe(const Outlier& outlier);
 // Outliers that differ in the same way, as one whose host is a host list.
 std::vector<Outlier> folded(const std::vector<Outlier>& outliers);

@@ -105,6 +105,15 @@ void each_string(Report& report, const Change& change) {
     for (auto& note : report.notes) visit(note);
     for (auto& warning : report.warnings) visit(warning);
     for (auto& group : report.ranks) visit(group.state);
+    for (auto& group : report.stacks) {
+        visit(group.state, group.library);
+        visit_frame(group.user_frame);
+        for (auto& frame : group.frames) visit(frame.file, frame.code);
+    }
+    for (auto& use : report.memory) {
+        visit_place(use.place, visit);
+        for (auto& holder : use.holders) visit_frame(holder.frame);
+    }
     for (auto& outlier : report.outliers) visit(outlier.host, outlier.value, outlier.usual);
     for (auto& group : report.nodes) {
         visit(group.detail);

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "render/excerpt.hpp"
+#include "render/memory_words.hpp"
 #include "render/outline.hpp"
 #include "render/printable.hpp"
 #include "render/report.hpp"
@@ -25,6 +26,7 @@ constexpr std::ptrdiff_t kScreenRows = 26;
 
 constexpr std::size_t kSeparateFailures = 3;
 constexpr std::size_t kRankGroups = 6;
+constexpr std::size_t kMemoryHolders = 5;
 constexpr std::size_t kOutliers = 12;
 constexpr std::size_t kRemarks = 4;
 
@@ -96,7 +98,7 @@ private:
         if (report_.failure) write_excerpt(screen_, {*report_.failure}, &*report_.failure, true);
         if (report_.user_frame) write_frame(*report_.user_frame);
         if (report_.next_check || options_.mode == Mode::independent || !options_.all_well.empty()) return;
-        if (unknown || !report_.failure) {
+        if (unknown || (!report_.failure && report_.stacks.empty() && report_.memory.empty())) {
             screen_.paragraph(
                 "help", unknown ? "cuwhy sees more when it runs the job itself"
                                 : "if the job did fail, include its standard error, or let cuwhy run it");
@@ -193,12 +195,36 @@ private:
         screen_.item({}, fmt::format("add --answer={}=yes (or =no) to the same command", question.id));
     }
 
+    void write_stack(const StackGroup& group) {
+        screen_.item(short_label(describe(group)), group.state);
+        left_out_ |= !options_.all && group.frames.size() > 1;
+        if (!options_.all) return;
+        for (const auto& frame : group.frames) screen_.verbatim(describe(frame), 4);
+    }
+
+    void write_memory(const MemoryUse& use) {
+        screen_.paragraph("memory", headline_of(use));
+        for (const auto& holder : first(use.holders, kMemoryHolders))
+            screen_.item(line_of(holder), amount_of(holder));
+        for (const auto& [label, text] : remarks_on(use)) screen_.paragraph(label, text);
+    }
+
+    std::string short_label(const std::string& label) const {
+        return options_.all ? label : cut_end(label, screen_.width() / 2);
+    }
+
     void write_context() {
-        write_list("ranks", report_.ranks, kRankGroups, [&](const RankGroup& group) {
-            const int width = options_.all ? std::numeric_limits<int>::max() : screen_.width() / 2;
-            screen_.item(cut_end(describe(group), width),
-                         group.state + (group.first_failure ? " (first)" : ""));
-        });
+        write_list("stacks", report_.stacks, kRankGroups,
+                   [&](const StackGroup& group) { write_stack(group); });
+        const bool stacks_say_it_all =
+            !report_.odd_ranks.empty() && !report_.stacks.empty() && report_.stacks[0].odd;
+        if (options_.all || !stacks_say_it_all) {
+            write_list("ranks", report_.ranks, kRankGroups, [&](const RankGroup& group) {
+                screen_.item(short_label(describe(group)),
+                             group.state + (group.first_failure ? " (first)" : ""));
+            });
+        }
+        for (const auto& use : first(report_.memory, 1)) write_memory(use);
         if (const auto action = describe(report_.decision); !action.empty())
             screen_.paragraph("action", action);
         write_list("nodes", report_.nodes, kOutliers,

@@ -19,7 +19,7 @@ std::string with_slashes(std::string_view file) {
 bool is_pythons_own(const std::string& path) {
     static const Pattern library(
         R"(/lib/python|(?:python[\d._]*|python_embed+ed|conda\d?|forge\d?|envs/[^/]+|cpython-[^/]+)/lib/)"
-        R"(|(?:^|/lib/)(?:(?:runpy|threading|contextlib|subprocess|functools)\.py|(?:asyncio|concurrent|ctypes|importlib|multiprocessing)/))"
+        R"(|(?:^|/lib/)(?:(?:runpy|threading|contextlib|subprocess|functools|selectors|socket)\.py|(?:asyncio|concurrent|ctypes|importlib|multiprocessing)/))"
         R"(|^<(?:frozen|string|eval_with_key)|\.exe/__main__\.py$|/bin/[\w-]+$|\.pyx$|/torchinductor_)",
         Pattern::Case::any);
     return library.found_in(path);

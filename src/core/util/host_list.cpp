@@ -1,5 +1,7 @@
 #include "util/host_list.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -106,6 +108,20 @@ std::vector<int> expand_numbers(std::string_view ranges) {
     std::vector<int> numbers;
     for (const auto& digits : spell_out(ranges)) numbers.push_back(static_cast<int>(*parse_integer(digits)));
     return numbers;
+}
+
+std::string rank_ranges(const std::vector<int>& ranks) {
+    std::vector<std::string> ranges;
+    for (std::size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+        while (last + 1 < ranks.size() && ranks[last + 1] - 1 == ranks[last]) ++last;
+        ranges.push_back(first == last ? std::to_string(ranks[first])
+                                       : fmt::format("{}-{}", ranks[first], ranks[last]));
+    }
+    return join(ranges, ", ");
+}
+
+std::string name_ranks(const std::vector<int>& ranks) {
+    return (ranks.size() == 1 ? "rank " : "ranks ") + rank_ranges(ranks);
 }
 
 }  // namespace cuwhy

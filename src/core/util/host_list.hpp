@@ -21,5 +21,9 @@ std::string_view short_host(std::string_view host);
 
 // "0-3,7" as numbers; empty if it is malformed or stands for over a million.
 std::vector<int> expand_numbers(std::string_view ranges);
+// Ascending numbers as "0-2, 4, 6-63".
+std::string rank_ranges(const std::vector<int>& ranks);
+// "rank 3" or "ranks 0-2, 4".
+std::string name_ranks(const std::vector<int>& ranks);
 
 }  // namespace cuwhy

@@ -55,7 +55,8 @@ Result<SlurmJob> job_from_controller(const std::string& id, const std::string& a
         return Error{"job " + id + " is an array or has several parts; name one, as in " + id + "_0 or " +
                      id + "+0"};
     const auto record = " " + answer;
-    SlurmJob job{id, job_field(record, "JobState"), job_field(record, "NodeList")};
+    SlurmJob job{id, job_field(record, "JobId"), job_field(record, "JobState"),
+                 job_field(record, "NodeList")};
     job.tasks = static_cast<int>(parse_integer(job_field(record, "NumTasks")).value_or(0));
     job.started = parse_integer(job_field(record, "StartTime")).value_or(0);
     job.folder = job_field(record, "WorkDir", "\n");

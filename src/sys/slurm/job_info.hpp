@@ -6,7 +6,8 @@ namespace cuwhy::slurm {
 
 // What Slurm remembers of a job. Unknown parts are empty or zero.
 struct SlurmJob {
-    std::string id;  // as it was asked for
+    std::string id;      // as it was asked for
+    std::string number;  // by which srun knows it, which differs for an array's task
     std::string state;
     std::string node_list;
     int tasks = 0;

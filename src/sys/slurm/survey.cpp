@@ -8,6 +8,7 @@
 
 #include "inspect/snapshot_json.hpp"
 #include "slurm/node_states.hpp"
+#include "slurm/replies.hpp"
 #include "util/host_list.hpp"
 #include "util/text.hpp"
 
@@ -18,53 +19,15 @@ using SurveyClock = std::chrono::steady_clock;
 using Batch = std::vector<SlurmNode*>;
 
 constexpr std::size_t kMostSruns = 32;
-constexpr std::size_t kMostSurveyBytes = std::size_t{1} << 30;
-constexpr std::size_t kLongestProblem = 200;
-
-// srun labels lines with the task's number and splits long ones, so the snapshot goes in short pieces
-// between the node's name and a mark of its end.
-constexpr const char* kNodeScript =
-    R"(echo "node $SLURMD_NODENAME"; "$@" | tr -d '\n' | fold -b -w 500 | sed 's/^/>/'; echo; echo end)";
-
-struct Reply {
-    std::string node;
-    std::string snapshot;
-    std::string complaint;
-    bool ended = false;
-};
-
-// By task; -1 holds what srun itself printed.
-std::map<std::int64_t, Reply> sort_replies(const host::Outcome& outcome) {
-    std::map<std::int64_t, Reply> replies;
-    for (const std::string* stream : {&outcome.out, &outcome.err}) {
-        for (auto line : words(*stream, "\n")) {
-            const auto colon = line.find(": ");
-            const auto task =
-                colon == std::string_view::npos ? std::nullopt : parse_integer(trim(line.substr(0, colon)));
-            Reply& reply = replies[task.value_or(-1)];
-            if (task) line.remove_prefix(colon + 2);
-            if (stream == &outcome.err) {
-                const bool tells_why = task ? !contains(line, "slurmstepd") : contains(line, "error: ");
-                if (reply.complaint.empty() && tells_why) reply.complaint = line.substr(0, kLongestProblem);
-            } else if (line.starts_with('>')) {
-                reply.snapshot += line.substr(1);
-            } else if (line.starts_with("node ")) {
-                reply.node = line.substr(5);
-            }
-            reply.ended |= line == "end";
-        }
-    }
-    return replies;
-}
 
 void take_reply(const Reply& reply, reason::Node& node) {
-    auto snapshot = inspect::read_snapshot(reply.snapshot);
+    auto snapshot = inspect::read_snapshot(reply.output);
     if (snapshot) {
         node = {node.host, std::move(snapshot->facts)};
         return;
     }
     node.status = "unreadable";
-    node.problem = !reply.snapshot.empty()   ? "its answer is no snapshot"
+    node.problem = !reply.output.empty()     ? "its answer is no snapshot"
                    : reply.complaint.empty() ? "it answered with nothing"
                                              : reply.complaint;
 }
@@ -75,27 +38,18 @@ host::Child srun_on(const Batch& batch, const SurveyRequest& request, SurveyCloc
         std::max<std::int64_t>(1, std::chrono::duration_cast<std::chrono::seconds>(time).count());
     std::vector<std::string> hosts;
     for (const SlurmNode* one : batch) hosts.push_back(one->node.host);
-    host::Child srun{{"srun", "--job-name=cuwhy-fleet", "--label", "--input=none", "--no-kill",
-                      "--kill-on-bad-exit=0", "--wait=0", "--nodelist=" + fold_hosts(hosts),
-                      fmt::format("--nodes={}", batch.size()), fmt::format("--ntasks={}", batch.size()),
-                      "--ntasks-per-node=1", fmt::format("--time={}", seconds / 60 + 1)},
-                     {},
-                     std::chrono::duration_cast<std::chrono::milliseconds>(time),
-                     kMostSurveyBytes};
-    if (surveys_own_allocation(request, host)) {
-        srun.arguments.emplace_back("--overlap");
+    std::vector<std::string> options{"--job-name=cuwhy-fleet", "--nodelist=" + fold_hosts(hosts)};
+    const bool is_a_step = surveys_own_allocation(request, host);
+    if (is_a_step) {
+        options.emplace_back("--overlap");
     } else {
-        srun.arguments.push_back("--partition=" + batch.front()->partition);
-        srun.arguments.push_back(fmt::format("--immediate={}", std::max<std::int64_t>(1, seconds / 2)));
-        // Or srun would take this for a step of the job that it was started from.
-        for (const auto& [name, value] : host.variables()) {
-            if (name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF"))
-                srun.variables[name] = std::nullopt;
-        }
+        options.push_back("--partition=" + batch.front()->partition);
+        options.push_back(fmt::format("--immediate={}", std::max<std::int64_t>(1, seconds / 2)));
     }
-    srun.arguments.insert(srun.arguments.end(), request.srun_options.begin(), request.srun_options.end());
-    srun.arguments.insert(srun.arguments.end(), {"/bin/sh", "-c", kNodeScript, "sh"});
-    srun.arguments.insert(srun.arguments.end(), request.command.begin(), request.command.end());
+    options.insert(options.end(), request.srun_options.begin(), request.srun_options.end());
+    auto srun = srun_on_each(batch.size(), std::move(options), request.command,
+                             std::chrono::duration_cast<std::chrono::milliseconds>(time));
+    if (!is_a_step) forget_own_job(srun, host);
     return srun;
 }
 
@@ -112,7 +66,7 @@ Batch ask_batch(const Batch& batch, const SurveyRequest& request, SurveyClock::d
         // When time is up, Slurm may kill the command before the script, which then marks an empty answer's
         // end.
         if (reply != by_node.end() && reply->second->ended &&
-            !(outcome->timed_out && reply->second->snapshot.empty())) {
+            !(outcome->timed_out && reply->second->output.empty())) {
             take_reply(*reply->second, one->node);
             continue;
         }

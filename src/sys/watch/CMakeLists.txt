@@ -1,3 +1,7 @@
 cuwhy_embed(probes cuwhy::watch probe_ptx ${CMAKE_CURRENT_SOURCE_DIR}/live/probe.ptx)
 cuwhy_embed(probes cuwhy::watch framework_probe ${CMAKE_CURRENT_SOURCE_DIR}/live/framework_probe.py)
+set(hook ${PROJECT_SOURCE_DIR}/src/hook)
+cuwhy_embed(probes cuwhy::watch hook_start ${hook}/sitecustomize.py)
+cuwhy_embed(probes cuwhy::watch hook_module ${hook}/_cuwhy_hook.py)
+cuwhy_embed(probes cuwhy::watch hook_handlers $<TARGET_FILE:hook_handlers>)
 cuwhy_component(watch USES host formats knowledge read setup inspect LINKS Threads::Threads ${CMAKE_DL_LIBS} SOURCES ${probes})

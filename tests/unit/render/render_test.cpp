@@ -10,6 +10,7 @@
 #include "render/printable.hpp"
 #include "render/redact.hpp"
 #include "render/report.hpp"
+#include "util/host_list.hpp"
 #include "util/text.hpp"
 #include "util/utf8.hpp"
 

@@ -1,5 +1,7 @@
 #include "read/job/job_reader.hpp"
 
+#include <utility>
+
 #include "names/cues.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -121,9 +123,11 @@ void JobReader::settle(Evidence& evidence, const std::vector<int>& post_numbers,
     });
     settle_all(facts);
     evidence.facts = Facts(std::move(facts));
+    JobRecord dumps = std::exchange(evidence.job, {});
     if (document_.cell > 0) return;
 
     JobRecord& job = evidence.job = launchers_.finish();
+    job.merge(std::move(dumps));
     for (auto& process : voices_.finish(document_)) {
         if (!process.local_rank) process.local_rank = path_.labels.local_rank;
         job.processes.push_back(std::move(process));
@@ -143,6 +147,8 @@ void JobReader::settle(Evidence& evidence, const std::vector<int>& post_numbers,
     settle_records(job.stands);
     settle_records(job.stops);
     settle_records(job.kernel_reports);
+    settle_records(job.stacks);
+    settle_records(job.ras_findings);
 }
 
 }  // namespace cuwhy::read

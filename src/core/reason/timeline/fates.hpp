@@ -17,6 +17,8 @@ struct Present {
     std::vector<const Exit*> exits;
     std::vector<const Stand*> stands;
     std::vector<const Process*> processes;
+    std::vector<const CallStack*> stacks;
+    std::vector<RasFinding> ras_findings;
     const Stop* stop = nullptr;
     std::optional<Reading> storage;  // the kernel's gravest report of it, which is no GPU matter
     std::vector<std::string> notes;  // on the earlier attempts, and on what the job outlived
@@ -29,6 +31,11 @@ void set_aside_where(Present& present, Fate fate, Test applies) {
     std::for_each(gone, readings.end(), [&](Reading& reading) { reading.fate = fate; });
     present.set_aside.insert(present.set_aside.end(), gone, readings.end());
     readings.erase(gone, readings.end());
+}
+
+// NCCL's watchdog aborts from a thread of its own, while the main thread is still where it hung.
+inline bool is_watchdogs_abort(const CallStack& stack, bool job_timed_out) {
+    return job_timed_out && stack.fault == "Aborted" && stack.in_native_thread;
 }
 
 inline bool is_anothers_post(const Place& a, const Place& b) {

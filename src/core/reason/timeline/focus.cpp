@@ -89,8 +89,7 @@ bool is_explained_by(const Onset& onset, const Reading& reading, bool launcher_k
 std::vector<Symptom> symptoms_of(const Onset& onset) {
     std::vector<Symptom> symptoms;
     for (const auto signature :
-         {onset.exit != nullptr ? signature_of_death(onset.exit->status) : SignatureId{},
-          onset.hangs ? "launcher-rank-fell-silent" : SignatureId{}}) {
+         {onset.exit != nullptr ? signature_of_death(onset.exit->status) : SignatureId{}, onset.hang}) {
         if (!signature.empty()) symptoms.push_back({signature, onset.quote->place, onset.quote->text});
     }
     return symptoms;

@@ -151,6 +151,14 @@ Present last_run_of(const Job& job, const Remarks& remarks) {
         if (!attempts.is_over(process.place) && !process.last_words.empty())
             present.processes.push_back(&process);
     }
+    // Replies hold other people's dumps.
+    const auto is_current = [&](const Place& place) { return place.post == 0 && !attempts.is_over(place); };
+    for (const auto& stack : job.record.stacks) {
+        if (is_current(stack.place)) present.stacks.push_back(&stack);
+    }
+    for (const auto& finding : job.record.ras_findings) {
+        if (is_current(finding.place)) present.ras_findings.push_back(finding);
+    }
     present.notes = history.notes();
     set_aside_earlier_boots(present);
     if (job.seats.size() < 2 && present.exits.empty()) set_aside_earlier_runs(remarks, present);

@@ -25,6 +25,7 @@ Job::Job(const Evidence& evidence) : symptoms(evidence.symptoms), record(evidenc
     locate_all(record.exits);
     locate_all(record.stands);
     locate_all(record.kernel_reports);
+    locate_all(record.stacks);
     name_hosts_alike();
 }
 
@@ -104,6 +105,7 @@ void Job::place_by_pid() {
     };
     place_all(record.exits);
     place_all(record.kernel_reports);
+    place_all(record.stacks);
 }
 
 // A kernel's log may know its host only by a short name, or by the name of its file.

@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "names/signatures.hpp"
 #include "reason/priors.hpp"
 #include "util/host_list.hpp"
 
@@ -14,7 +15,6 @@ namespace cuwhy::reason {
 namespace {
 
 constexpr std::size_t kMostSuspects = 8;
-constexpr double kSecondsOfAHang = 300;
 
 bool has_effect(const Present& present, Effect effect) {
     return std::any_of(present.readings.begin(), present.readings.end(),
@@ -107,6 +107,29 @@ void start_at_stragglers(const Job& job, Stragglers stragglers, Ranks& ranks, On
     onset.stragglers = std::move(stragglers);
 }
 
+void start_at_holdup(const Job& job, const Holdup& holdup, Ranks& ranks, Onset& onset) {
+    // A time-out's own line is there to be shown.
+    const auto own = ranks.find(holdup.place.rank.value_or(-1));
+    const Reading* error = own != ranks.end() ? own->second.error : nullptr;
+    for (const int number : holdup.waiting_ranks) {
+        if (Rank& rank = ranks[number]; rank.ending > Ending::waited)
+            std::tie(rank.ending, rank.state) = std::pair(Ending::waited, state_of({Ending::waited}));
+    }
+    if (!holdup.odd_ranks.empty()) {
+        const bool is_elsewhere = holdup.why == FactValue("job.straggler=elsewhere");
+        start_at_stragglers(
+            job, {holdup.odd_ranks, is_elsewhere ? Ending::elsewhere : Ending::missing, holdup.odd_state},
+            ranks, onset);
+    }
+    onset.is_held_up = true;
+    onset.quote = error != nullptr ? Quote{error->symptom->place, error->symptom->text}
+                                   : Quote{holdup.place, holdup.finding};
+    if (error == nullptr) onset.quote->place.line = 0;
+    job.locate(onset.quote->place);
+    if (error == nullptr)
+        onset.hang = holdup.kind == Holdup::Kind::apart ? SignatureId("ranks-are-apart") : "ranks-all-wait";
+}
+
 // Older releases of PyTorch label no traceback, and DeepSpeed names no rank that it saw die.
 std::optional<int> only_rank_left(const Job& job, const Ranks& ranks) {
     std::vector<int> exited;
@@ -159,7 +182,7 @@ void look_for_a_hang(const Job& job, const Present& present, Ranks& ranks, Onset
         return;
     }
     silent->reasoning += "; then the job printed nothing for " + minutes;
-    onset.hangs = true;
+    onset.hang = "launcher-rank-fell-silent";
     start_at_stragglers(job, std::move(*silent), ranks, onset);
 }
 
@@ -170,7 +193,7 @@ bool is_hardware_report(const Reading& reading) {
            leading_cause(*reading.signature) == "hardware-fault";
 }
 
-Onset find_onset(const Job& job, const Present& present, Ranks& ranks) {
+Onset find_onset(const Job& job, const Present& present, const Holdup& holdup, Ranks& ranks) {
     Onset onset{Ending::failed};
     if (const auto failed = in_order(job, present, ranks, Ending::failed); !failed.empty()) {
         start_at_errors(failed, ranks, onset);
@@ -214,18 +237,27 @@ Onset find_onset(const Job& job, const Present& present, Ranks& ranks) {
             return (one.effect == Effect::waited || one.effect == Effect::cut_off) &&
                    !one.symptom->place.rank;
         });
-    if (!exited.empty() && all_fallout_is_labelled && (exited.size() == 1 || !has_fallout)) {
+    const bool is_held_up = holdup.kind >= Holdup::Kind::all_wait && holdup.is_settled;
+    // The time-outs may name a rank where the dumps only guess.
+    const auto stragglers = find_stragglers(job, ranks);
+    const bool dumps_know_better =
+        holdup.why && (holdup.why != FactValue("job.straggler=behind") || !stragglers);
+    if (is_held_up && dumps_know_better) {
+        start_at_holdup(job, holdup, ranks, onset);
+    } else if (!exited.empty() && all_fallout_is_labelled && (exited.size() == 1 || !has_fallout)) {
         onset.ending = Ending::exited;
         onset.rank = exited[0];
         onset.quote =
             quote_at_rank(job, exited[0], ranks[exited[0]].exit->place, ranks[exited[0]].exit->text);
-    } else if (auto stragglers = find_stragglers(job, ranks)) {
-        start_at_stragglers(job, std::move(*stragglers), ranks, onset);
+    } else if (stragglers) {
+        start_at_stragglers(job, *stragglers, ranks, onset);
     } else if (!cut_off.empty() &&
                cut_off.size() * 2 <= in_order(job, present, ranks, Ending::waited).size()) {
         onset.ending = Ending::cut_off;
         start_at_errors(cut_off, ranks, onset);
-    } else if (!has_fallout) {
+    } else if (is_held_up) {
+        start_at_holdup(job, holdup, ranks, onset);
+    } else if (!has_fallout && holdup.kind != Holdup::Kind::goes_on) {
         look_for_a_hang(job, present, ranks, onset);
     }
     return onset;

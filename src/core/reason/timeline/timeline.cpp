@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "names/signatures.hpp"
+#include "reason/holdup/crashes.hpp"
 #include "reason/timeline/context.hpp"
 #include "reason/timeline/focus.hpp"
 #include "util/pattern.hpp"
@@ -64,12 +66,28 @@ std::optional<Quote> last_word_on(const Present& present) {
     return std::nullopt;
 }
 
+bool is_known_silent(const Evidence& evidence) {
+    return evidence.facts.has("job.silence") || evidence.job.seconds_silent >= kSecondsOfAHang;
+}
+
+// A stack shows what some symptoms only guess at.
+bool is_told_better(const Reading& reading, const Timeline& timeline) {
+    const SignatureId signature = reading.symptom->signature;
+    if (signature == "witness-hang-peer") return timeline.holdup.kind != Holdup::Kind::none;
+    const CallStack* crash = timeline.crash;
+    if (crash == nullptr || crash->fault == "Bus error" || !only_tells_of_a_death(signature)) return false;
+    return signature == "torch-worker-exited" || is_outside_gpu_code(*crash);
+}
+
 void add_job_facts(Timeline& timeline) {
     const auto& [job, onset, ranks] = std::tie(timeline.job, timeline.onset, timeline.ranks);
     Facts& facts = timeline.context.facts;
-    if (onset.stragglers && onset.stragglers->why)
-        facts.add(
-            {onset.stragglers->why->name(), std::string(onset.stragglers->why->value()), Origin::inferred});
+    const auto why = onset.is_held_up   ? timeline.holdup.why
+                     : onset.stragglers ? onset.stragglers->why
+                                        : std::nullopt;
+    if (why) facts.add({why->name(), std::string(why->value()), Origin::inferred});
+    if (const auto& backend = timeline.holdup.backend; backend == "gloo" || backend == "nccl")
+        facts.add({"job.backend", backend, Origin::printed});
     const auto shown =
         timeline.first_failure(timeline.failures.empty() ? nullptr : &timeline.failures.front());
     const auto first = ranks.find(shown ? shown->place.rank.value_or(-1) : -1);
@@ -93,11 +111,14 @@ Timeline::Timeline(const Evidence& evidence)
       remarks(evidence),
       present(present_of(job, remarks)),
       ranks(ranks_of(job, present)),
-      onset(find_onset(job, present, ranks)),
-      is_one_job(looks_like_one_job(job)) {
+      holdup(find_holdup(job, present, is_known_silent(evidence))),
+      onset(find_onset(job, present, holdup, ranks)),
+      crash(first_crash(present, onset.rank)),
+      is_one_job(onset.is_held_up || looks_like_one_job(job)) {
     auto readings = is_one_job ? focus_on(onset, job, present) : present.readings;
     if (is_one_job) unspoken = symptoms_of(onset);
     for (const auto& symptom : unspoken) readings.push_back(reading_of(symptom));
+    std::erase_if(readings, [&](const Reading& reading) { return is_told_better(reading, *this); });
     auto grouped = group_failures(readings, evidence, remarks);
     failures = std::move(grouped.all);
     context = context_of(failures, present, job, evidence);
@@ -136,6 +157,7 @@ std::optional<Quote> Timeline::first_failure(const Failure* explained) const {
     if (!quote && !onset_says_why && other_error != nullptr && (present.stop == nullptr || !is_one_job))
         return Quote{other_error->place, other_error->text};
     if (!is_one_job) return quote;
+    if (onset.is_held_up) return onset.quote;
     if (!onset.quote) return quote ? quote : last_word_on(present);
 
     const Place& start = onset.quote->place;

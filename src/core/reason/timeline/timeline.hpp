@@ -18,7 +18,9 @@ struct Timeline {
     Remarks remarks;
     Present present;
     Ranks ranks;
+    Holdup holdup;
     Onset onset;
+    const CallStack* crash;
     bool is_one_job;  // with ranks or a launcher, as opposed to a lone log, a thread or unrelated files
     std::vector<Symptom> unspoken;  // what the onset shows that no line says
     std::vector<Failure> failures;

@@ -15,6 +15,8 @@ Html case_card(const View& view, const LogPane& pane, const Case& subject, const
 Html rival_list(const View& view, const LogPane& pane, const Case& subject);
 
 Html rank_grid(const std::vector<RankGroup>& groups);
+Html stack_list(const std::vector<StackGroup>& groups);
+Html memory_charts(const std::vector<MemoryUse>& memory);
 
 Html advice_list(const std::vector<JudgedRemedy>& remedies);
 Html thread_list(const std::vector<Discussion>& threads);

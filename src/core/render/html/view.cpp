@@ -132,7 +132,9 @@ Html html_view(const View& view) {
     const auto& report = view.answers.report;
     const LogPane pane(view);
     const auto cases = cases_of(report, view.options.mode);
-    const auto ranks = html_section("Ranks", rank_grid(report.ranks));
+    const auto ranks = html_section("Ranks", rank_grid(report.ranks)) +
+                       html_section("Stacks", stack_list(report.stacks)) +
+                       html_section("Memory", memory_charts(report.memory));
     Html cards = tag_if_any("div.card.warning", list_of(report.warnings, html_prose));
     const bool unexplained = cases.empty() || cases.front().separate;
     if (unexplained) cards += verdict_card(view, pane, ranks) + next_step(view);

@@ -10,6 +10,7 @@ struct Attempt {
     Report report;
     Duration last_output{};     // after its start
     host::Variables variables;  // of the process that used the GPU; empty if it was not seen
+    std::vector<CallStack> stacks;
 };
 
 struct Outcome {

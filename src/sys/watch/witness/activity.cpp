@@ -77,7 +77,8 @@ ProcessState state_of(const host::Host& host, int pid) {
         const int thread = static_cast<int>(parse_integer(entry.name).value_or(0));
         const auto stat = TaskStat::parse(read_of_thread(host, pid, thread, "stat"));
         if (!stat) continue;
-        const auto status = stat->state == 'D' ? read_of_thread(host, pid, thread, "status") : "";
+        const auto status =
+            stat->state == 'D' || thread == pid ? read_of_thread(host, pid, thread, "status") : "";
         state.threads[thread] = {*stat, read_of_thread(host, pid, thread, "wchan"),
                                  std::string(keyed_value(status, "voluntary_ctxt_switches:"))};
     }
@@ -108,16 +109,24 @@ Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessS
         const bool stayed = std::all_of(states.begin(), states.end(), [&](const ProcessState& state) {
             const auto then = state.threads.find(thread);
             return then != state.threads.end() && then->second.stat.state == last.stat.state &&
-                   then->second.waits_in == last.waits_in && then->second.switches == last.switches;
+                   then->second.waits_in == last.waits_in &&
+                   (last.stat.state != 'D' || then->second.switches == last.switches);
         });
         const auto first = states.front().threads.find(thread);
-        ticks +=
-            last.stat.cpu_ticks - (first == states.front().threads.end() ? 0 : first->second.stat.cpu_ticks);
-        activity.busy |= stayed && last.stat.state == 'R';
+        const ThreadState before = first == states.front().threads.end() ? ThreadState{} : first->second;
+        const auto own_ticks = last.stat.cpu_ticks - before.stat.cpu_ticks;
+        const bool kept_running = stayed && last.stat.state == 'R';
+        ticks += own_ticks;
+        activity.busy |= kept_running;
+        activity.has_gloo_threads |= contains(last.stat.name, "gloo");
         activity.has_collective_threads |= last.stat.name.starts_with("pt_nccl_");
         if (stayed && last.stat.state == 'D' && activity.driver_wait.empty())
             activity.driver_wait = place_in_driver(host, pid, thread, last.waits_in);
         if (thread != pid) continue;
+        activity.main_thread_is_busy = kept_running || own_ticks >= kBusyTicks;
+        activity.wakings =
+            parse_integer(last.switches).value_or(0) - parse_integer(before.switches).value_or(0);
+        activity.parent = last.stat.parent;
         activity.name = last.stat.name;
         activity.state = last.stat.state;
         if (stayed && last.waits_in != "0") activity.waits_in = last.waits_in;
@@ -133,7 +142,11 @@ Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessS
 
 std::vector<Activity> sample_activity(const host::Host& host, int pid,
                                       const std::function<void(Duration)>& pause) {
-    auto pids = ProcessTree(host, pid).refresh();
+    return sample_activity(host, ProcessTree(host, pid).refresh(), pause);
+}
+
+std::vector<Activity> sample_activity(const host::Host& host, std::vector<int> pids,
+                                      const std::function<void(Duration)>& pause) {
     pids.resize(std::min(pids.size(), kMostSampled));
     std::map<int, std::vector<ProcessState>> states;
     for (int moment = 0; moment <= kMoments; ++moment) {

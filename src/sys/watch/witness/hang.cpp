@@ -62,6 +62,7 @@ struct Doing {
     std::string what;
     SignatureId signature;  // empty if it is nothing special to GPU jobs
     bool waits_for_child = false;
+    int pid = 0;
 };
 
 std::string plain_doing(const Activity& activity) {
@@ -124,7 +125,11 @@ void tell_of_hang(const host::Host& host, const std::vector<Activity>& activitie
     std::vector<Doing> doings;
     doings.reserve(activities.size());
     for (const auto& activity : activities)
-        doings.push_back(judge_process(host, activity, known_silent, !is_stuck_in_driver(activities)));
+        doings.emplace_back(judge_process(host, activity, known_silent, !is_stuck_in_driver(activities)))
+            .pid = activity.pid;
+    if (std::ranges::any_of(activities, &Activity::has_gloo_threads) &&
+        std::ranges::none_of(activities, &Activity::has_collective_threads))
+        testimony.add_fact("job.backend", "gloo");
 
     // The other ranks wait for the one that is stuck, compiles or cannot connect.
     for (const auto signature :
@@ -136,6 +141,13 @@ void tell_of_hang(const host::Host& host, const std::vector<Activity>& activitie
         testimony.add_symptom(signature, first->who + " " + first->what);
         break;
     }
+    // Among several processes, a stack says more than what each waits for in the kernel.
+    const auto& stacks = testimony.evidence.job.stacks;
+    std::erase_if(doings, [&](const Doing& one) {
+        const auto stack = std::ranges::find(stacks, one.pid, &CallStack::pid);
+        return stacks.size() > 1 && (one.signature.empty() || one.signature == "witness-hang-peer") &&
+               (stack == stacks.end() ? one.waits_for_child : !stack->frames.empty());
+    });
     // What waits for its children is the least telling.
     std::stable_partition(doings.begin(), doings.end(),
                           [](const Doing& one) { return !one.waits_for_child; });

@@ -79,8 +79,15 @@ void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& te
     if (signal != SIGSEGV && signal != SIGABRT && signal != SIGBUS && signal != SIGILL && signal != SIGFPE)
         return;
     const auto* logged = own_last_event(seen, EventKind::crash);
-    const std::string file = logged != nullptr ? logged->detail : "";
-    if (!file.empty()) testimony.evidence.notes.push_back("the kernel says that the crash was in " + file);
+    const auto& stacks = testimony.evidence.job.stacks;
+    const auto stack =
+        std::ranges::find_if(stacks, [](const CallStack& one) { return !one.libraries.empty(); });
+    const bool has_stack = stack != stacks.end();
+    const std::string file = has_stack           ? std::string(base_name(crashed_library(*stack)))
+                             : logged != nullptr ? logged->detail
+                                                 : "";
+    if (!file.empty() && !has_stack)
+        testimony.evidence.notes.push_back("the kernel says that the crash was in " + file);
     if (signal == SIGILL) {
         testimony.evidence.notes.emplace_back(
             "SIGILL usually means code that was built for a newer CPU than this one");
@@ -95,10 +102,11 @@ void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& te
         } else {
             testimony.add_symptom("witness-crash", "the job crashed with GPU libraries in use" + how);
         }
+        if (has_stack) testimony.evidence.symptoms.back().frames = stack->frames;
     } else {
         testimony.evidence.notes.emplace_back("no GPU library was seen in it before it crashed");
     }
-    if (signal != SIGILL)
+    if (signal != SIGILL && !has_stack)
         testimony.evidence.notes.emplace_back(
             "to see where it crashes, run it under `gdb --args`, or set PYTHONFAULTHANDLER=1 for Python");
 }

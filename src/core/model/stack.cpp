@@ -1,0 +1,31 @@
+#include "model/stack.hpp"
+
+#include <algorithm>
+
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy {
+
+bool same_calls(const std::vector<Frame>& a, const std::vector<Frame>& b) {
+    return std::ranges::equal(a, b, [](const Frame& one, const Frame& other) {
+        return one.line == other.line && one.function == other.function && one.file == other.file;
+    });
+}
+
+std::string in_short(const Frame& frame) {
+    const auto where =
+        std::string(base_name(frame.file)) + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");
+    if (frame.function.empty() || frame.function == "<module>") return where;
+    return "`" + frame.function + "`" + (where.empty() ? "" : ", " + where);
+}
+
+std::string crashed_library(const CallStack& crash) {
+    static const Pattern runtime(R"(^(?:lib(?:c|m|pthread|stdc\+\+|gcc_s)[.-]|ld-|linux-vdso))");
+    const auto& libraries = crash.libraries;
+    const auto found =
+        std::ranges::find_if(libraries, [](const auto& path) { return !runtime.found_in(base_name(path)); });
+    return found != libraries.end() ? *found : libraries.empty() ? "" : libraries.front();
+}
+
+}  // namespace cuwhy

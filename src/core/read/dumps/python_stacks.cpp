@@ -1,0 +1,194 @@
+#include "read/dumps/python_stacks.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "knowledge/stack_roles.hpp"
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::read {
+namespace {
+
+constexpr std::size_t kDeepestStack = 200;
+constexpr std::size_t kMostThreads = 256;
+constexpr std::size_t kMostOpenDumps = 8192;
+constexpr std::size_t kLongestName = 500;
+constexpr int kLinesWithinADump = 6;
+constexpr int kLinesOfLocals = 60;
+
+int small_number(std::string_view digits) {
+    return static_cast<int>(parse_integer(digits.substr(0, 9)).value_or(0));
+}
+
+bool is_python_source(std::string_view file) {
+    return file.ends_with(".py") || file.ends_with(".pyx") || (file.starts_with('<') && file.ends_with('>'));
+}
+
+// Newer releases of py-spy put the class before the name.
+Frame frame_of(std::string_view file, int line, std::string_view function) {
+    return {std::string(file.substr(0, kLongestName)), line,
+            std::string(function.substr(function.rfind('.') + 1, kLongestName))};
+}
+
+}  // namespace
+
+std::vector<Frame> python_frames(formats::Value frames) {
+    std::vector<Frame> kept;
+    for (std::size_t index = 0; index < std::min(frames.size(), 5 * kDeepestStack); ++index) {
+        const auto frame = frames.at(index);
+        if (const auto file = frame["filename"].text(); is_python_source(file) && kept.size() < kDeepestStack)
+            kept.push_back(frame_of(file, static_cast<int>(frame["line"].integer()), frame["name"].text()));
+    }
+    std::ranges::reverse(kept);
+    return kept;
+}
+
+PythonStackReader::Dump& PythonStackReader::start(const Place& place, bool is_py_spys) {
+    Dump& dump = open_[place.rank.value_or(-1)];
+    close(dump);
+    return dump = {.stack = {.place = place}, .is_py_spys = is_py_spys};
+}
+
+void PythonStackReader::close(Dump& dump) {
+    auto& threads = dump.threads;
+    CallStack& stack = dump.stack;
+    std::erase_if(threads, [](const Thread& thread) { return thread.frames.empty(); });
+    const bool is_crash = stack.kind == CallStack::Kind::crash;
+    if (threads.empty() && stack.libraries.empty()) return;
+    if (threads.empty()) threads.emplace_back();
+    for (auto& thread : threads) std::ranges::reverse(thread.frames);
+
+    // faulthandler lists the oldest thread last.
+    auto main = std::ranges::find_if(threads, &Thread::is_main);
+    if (main == threads.end()) main = dump.is_py_spys ? threads.begin() : threads.end() - 1;
+    const auto communicates = [](const Thread& thread) {
+        return knowledge::frame_in_role(thread.frames, knowledge::StackRole::collective) != nullptr;
+    };
+    auto chosen = is_crash              ? std::ranges::find_if(threads, &Thread::is_current)
+                  : communicates(*main) ? main
+                                        : std::ranges::find_if(threads, communicates);
+    stack.in_native_thread = is_crash && chosen == threads.end() && !main->frames.empty();
+    if (chosen == threads.end()) chosen = main;
+    stack.frames = std::move(chosen->frames);
+    ended_.push_back(std::move(stack));
+}
+
+bool PythonStackReader::read_faulthandler_head(std::string_view text, const Place& place) {
+    static const Pattern fatal(
+        R"(Fatal Python error: (Segmentation fault|Bus error|Aborted|Floating[ -]point exception|Illegal instruction))");
+    static const Pattern thread(
+        R"((?:(Current thread|Thread) (0x\w+).*|^Stack) \(most recent call first\):$)");
+    if (const auto match = contains(text, "Fatal Python") ? fatal.search(text) : std::nullopt) {
+        CallStack& stack = start(place, false).stack;
+        stack.kind = CallStack::Kind::crash;
+        stack.fault = (*match)[1];
+        return true;
+    }
+    if (!text.ends_with("call first):")) return false;
+    const auto match = thread.search(text);
+    const auto open = open_.find(place.rank.value_or(-1));
+    if (!match) return open != open_.end();
+    const auto id = (*match)[2];
+    const bool goes_on = open != open_.end() && !open->second.is_py_spys &&
+                         open->second.threads.size() < kMostThreads &&
+                         std::ranges::count(open->second.threads, id, &Thread::id) == 0;
+    (goes_on ? open->second : start(place, false))
+        .threads.push_back({.id = std::string(id), .is_current = (*match)[1] != "Thread"});
+    return true;
+}
+
+bool PythonStackReader::read_py_spy_head(std::string_view text, const Place& place) {
+    static const Pattern process(R"(^(Parent )?Process (\d+): \S)");
+    static const Pattern thread(R"re(^Thread (\d+|0x\w+) \((?:idle|active)(?:\+gil)?\)(?:: "(.*)")?$)re");
+    const auto open = open_.find(place.rank.value_or(-1));
+    Dump* dump = open != open_.end() && open->second.is_py_spys ? &open->second : nullptr;
+    if (text.starts_with("Python v")) return dump != nullptr;
+    if (const auto match = contains(text.substr(0, 15), "Process ") ? process.search(text) : std::nullopt) {
+        if ((*match)[1].empty()) start(place, true).stack.pid = small_number((*match)[2]);
+        if (!(*match)[1].empty() && dump != nullptr) dump->stack.parent = small_number((*match)[2]);
+        return true;
+    }
+    const auto match = text.starts_with("Thread ") ? thread.search(text) : std::nullopt;
+    if (!match) return false;
+    const bool is_named_main = (*match)[2] == "MainThread";
+    const int id = small_number((*match)[1]);
+    // People often leave out the lines above the threads.
+    if (dump == nullptr || (is_named_main && std::ranges::any_of(dump->threads, &Thread::is_main))) {
+        dump = &start(place, true);
+        dump->stack.pid = is_named_main ? id : 0;
+    }
+    if (dump->threads.size() == kMostThreads) dump->threads.pop_back();
+    dump->threads.push_back({.is_main = is_named_main || (id != 0 && id == dump->stack.pid)});
+    return true;
+}
+
+bool PythonStackReader::read_native_frame(std::string_view text, Dump& dump) {
+    constexpr std::string_view kStart = "Binary file \"";
+    if (!text.starts_with(kStart)) return false;
+    const auto path = text.substr(kStart.size(), text.find('"', kStart.size()) - kStart.size());
+    auto& libraries = dump.stack.libraries;
+    if (dump.in_signal_handler || contains(text, "_Py_DumpStack")) {
+        dump.in_signal_handler = !base_name(path).starts_with("libc.") && !contains(path, "libpthread");
+    } else if (libraries.size() < kDeepestStack && std::ranges::count(libraries, path) == 0) {
+        libraries.emplace_back(path.substr(0, kLongestName));
+    }
+    return true;
+}
+
+bool PythonStackReader::read_frame(std::string_view text, Dump& dump) {
+    static const Pattern of_faulthandler(R"re(^File "(.*)", line (\d+|\?\?\?) in ?(\S*)$)re");
+    // Not one of the variables that --locals lists.
+    static const Pattern of_py_spy(R"(^((?:[^:]|::)*?) ?\(([^():]*(?::\\[^():]*)?)(?::(\d+))?\)$)");
+    if (dump.threads.empty()) return false;
+    const auto match = (dump.is_py_spys ? of_py_spy : of_faulthandler).search(text);
+    if (!match) return false;
+    const auto [file, line, function] = dump.is_py_spys ? std::tuple((*match)[2], (*match)[3], (*match)[1])
+                                                        : std::tuple((*match)[1], (*match)[2], (*match)[3]);
+    auto& frames = dump.threads.back().frames;
+    if (frames.size() < kDeepestStack && (!dump.is_py_spys || is_python_source(file)))
+        frames.push_back(frame_of(file, small_number(line), function));
+    return true;
+}
+
+void PythonStackReader::read(std::string_view text, const Place& place) {
+    if (lines_left_ == 0 || open_.size() > kMostOpenDumps) {
+        for (auto& [rank, dump] : std::exchange(open_, {})) close(dump);
+    }
+    const auto open = open_.find(place.rank.value_or(-1));
+    const bool belongs =
+        read_faulthandler_head(text, place) || read_py_spy_head(text, place) ||
+        (open != open_.end() && (read_native_frame(text, open->second) || read_frame(text, open->second)));
+    if (open != open_.end() && (text == "Arguments:" || text == "Locals:")) {
+        lines_left_ = kLinesOfLocals;
+    } else {
+        lines_left_ = belongs ? kLinesWithinADump : std::max(0, lines_left_ - 1);
+    }
+}
+
+std::vector<CallStack> PythonStackReader::take(bool all) {
+    if (all) {
+        for (auto& [rank, dump] : std::exchange(open_, {})) close(dump);
+    }
+    return std::exchange(ended_, {});
+}
+
+std::vector<CallStack> read_py_spy_json(formats::Value threads, const Place& place) {
+    std::map<int, PythonStackReader::Dump> dumps;
+    for (std::size_t index = 0; index < std::min(threads.size(), kMostOpenDumps); ++index) {
+        const auto thread = threads.at(index);
+        const int pid = static_cast<int>(thread["pid"].integer());
+        auto& dump = dumps[pid];
+        dump.stack = {.place = place, .pid = pid};
+        auto frames = python_frames(thread["frames"]);
+        std::ranges::reverse(frames);
+        dump.threads.push_back({.frames = std::move(frames),
+                                .is_main = thread["thread_name"].text() == "MainThread" ||
+                                           thread["os_thread_id"].integer() == pid});
+    }
+    PythonStackReader reader;
+    for (auto& [pid, dump] : dumps) reader.close(dump);
+    return reader.take();
+}
+
+}  // namespace cuwhy::read

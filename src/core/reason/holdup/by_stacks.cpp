@@ -1,0 +1,202 @@
+// Which processes the others wait for, by where each is.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "reason/holdup/cast.hpp"
+#include "reason/holdup/holdup.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+using Doing = Sighting::Doing;
+using Pace = CallStack::Pace;
+
+constexpr std::size_t kMostGroupsInASentence = 3;
+
+template <typename Test>
+Sightings those(const Sightings& sightings, Test test) {
+    Sightings chosen;
+    std::ranges::copy_if(sightings, std::back_inserter(chosen),
+                         [&](const Sighting* one) { return test(*one); });
+    return chosen;
+}
+
+Sightings without(const Sightings& all, const Sightings& some) {
+    const std::set<const Sighting*> gone(some.begin(), some.end());
+    return those(all, [&](const Sighting& one) { return !gone.contains(&one); });
+}
+
+bool moves(const Sighting& one) {
+    return one.stack->pace == Pace::moving;
+}
+
+bool is_in_collective(const Sighting& one) {
+    return one.doing == Doing::in_collective;
+}
+
+// A rank that waits for its GPU spins at a line that shows nothing, such as `loss.item()`.
+bool is_surely_not_waiting(const Sighting& one) {
+    const Pace pace = one.stack->pace;
+    return one.doing == Doing::loading ||
+           (one.doing == Doing::other &&
+            (pace == Pace::stuck || pace == Pace::moving || pace == Pace::stopped));
+}
+
+struct Odd {
+    Sightings sightings;
+    FactValue why = "job.straggler=behind";
+};
+
+Odd find_odd(const Sightings& peers) {
+    const auto waiting = those(peers, [](const Sighting& one) { return one.may_wait(); });
+    const auto outside = without(peers, waiting);
+    const bool shows_a_collective =
+        std::ranges::any_of(waiting, [](const auto* one) { return is_in_collective(*one); });
+    const FactValue why = shows_a_collective ? FactValue("job.straggler=outside") : "job.straggler=behind";
+    if (auto surely = those(outside, is_surely_not_waiting); !waiting.empty() && !surely.empty())
+        return {std::move(surely), why};
+    if (!outside.empty() && outside.size() <= waiting.size()) {
+        const bool all_are_read =
+            those(outside, [](const auto& one) { return one.doing == Doing::unread; }).empty();
+        // One that spins may wait too, unless it is alone in that.
+        return {outside, all_are_read && group_by_place(waiting).size() == 1 ? why : "job.straggler=behind"};
+    }
+    const auto groups = group_by_place(peers);
+    if (groups.size() < 2 || groups.front().size() * 2 <= peers.size()) return {};
+    // Only two places can be two branches of one program. More are likelier the stages of a pipeline.
+    const bool is_a_branch = groups.size() == 2 && those(peers, is_in_collective).size() == peers.size();
+    return {without(peers, groups.front()),
+            is_a_branch ? FactValue("job.straggler=elsewhere") : "job.straggler=behind"};
+}
+
+// "rank 1 is in `f`, a.py:3; ranks 2-3 are at a.py:9"
+std::string tell_where(const Sightings& sightings) {
+    const auto groups = group_by_place(sightings);
+    std::vector<std::string> clauses;
+    for (std::size_t index = 0; index < std::min(groups.size(), kMostGroupsInASentence); ++index) {
+        const auto& group = groups[index];
+        clauses.push_back(fmt::format("{} {} {}", who_of(group), group.size() == 1 ? "is" : "are",
+                                      whereabouts(*group.front())));
+    }
+    if (groups.size() > clauses.size()) clauses.emplace_back("more are elsewhere");
+    return join(clauses, "; ");
+}
+
+// "ranks 0-1 wait for it in `all_reduce`"
+std::string tell_who_waits(const Sightings& rest, const Sightings& odd) {
+    const auto calls_alike = [&](const Sighting* one) {
+        return one->may_wait() && one->call->function == rest.front()->call->function;
+    };
+    if (!rest.front()->may_wait() || !std::ranges::all_of(rest, calls_alike)) return tell_where(rest);
+    return fmt::format("{} wait{} for {} in `{}`", who_of(rest), rest.size() == 1 ? "s" : "",
+                       odd.size() == 1 ? "it" : "them", rest.front()->call->function);
+}
+
+std::vector<int> numbers_of(const Sightings& sightings) {
+    return sightings.empty() ? std::vector<int>{} : group_of(sightings, false).ranks;
+}
+
+class StackComparison {
+public:
+    StackComparison(const std::vector<CallStack>& stacks, bool known_silent)
+        : cast_(stacks), known_silent_(known_silent) {}
+
+    Holdup conclude(int world_size) {
+        const Sightings& peers = cast_.peers;
+        const auto still = without(peers, those(peers, moves));
+        const auto waiting = those(peers, [](const Sighting& one) { return one.may_wait(); });
+        if (!peers.empty() && (still.empty() || !those(waiting, moves).empty())) {
+            holdup_.kind = Holdup::Kind::goes_on;
+            holdup_.notes.emplace_back(
+                "the job moved on between two looks at it, so it is at work, or only slow");
+        } else if (auto odd = find_odd(peers); !odd.sightings.empty()) {
+            blame_ranks(odd);
+        } else if (auto workers = cast_.workers_of(peers); !workers.empty()) {
+            blame_workers(std::move(workers));
+        } else if (peers.size() > 1 && those(peers, is_in_collective).size() == peers.size()) {
+            blame_nobody(world_size);
+        }
+        for (const bool is_odd : {true, false}) {
+            for (const auto* part : {&cast_.peers, &cast_.others}) {
+                const auto shown =
+                    those(*part, [](const Sighting& one) { return one.doing != Doing::unread; });
+                const auto usual = without(shown, odd_);
+                for (const auto& group : group_by_place(is_odd ? without(shown, usual) : usual))
+                    holdup_.groups.push_back(group_of(group, is_odd));
+            }
+        }
+        return std::move(holdup_);
+    }
+
+private:
+    void blame_ranks(const Odd& odd) {
+        const auto rest = without(cast_.peers, odd.sightings);
+        const auto workers = cast_.workers_of(odd.sightings);
+        const bool is_slow = !those(odd.sightings, moves).empty();
+        const auto computes = [](const Sighting& one) {
+            return !one.may_wait() && one.stack->pace == Pace::busy;
+        };
+        const bool may_be_at_work = is_slow || (!known_silent_ && !those(odd.sightings, computes).empty());
+        const bool is_live = odd.sightings.front()->stack->pace != Pace::unknown;
+        odd_ = odd.sightings;
+        odd_.insert(odd_.end(), workers.begin(), workers.end());
+        holdup_ = {.kind = Holdup::Kind::apart,
+                   .odd_ranks = numbers_of(odd.sightings),
+                   .waiting_ranks = numbers_of(rest),
+                   .odd_state = odd.why == FactValue("job.straggler=outside")
+                                    ? "never entered the collective"
+                                    : "at another place than the rest",
+                   .why = may_be_at_work ? "job.straggler=behind" : odd.why,
+                   .place = (*std::ranges::min_element(odd.sightings, {}, &Sighting::rank))->stack->place,
+                   .finding = tell_where(odd_) +
+                              (is_slow ? ", and is still moving, so it is slow rather than stuck; " : "; ") +
+                              tell_who_waits(rest, odd.sightings)};
+        if (holdup_.odd_ranks.empty()) holdup_.place.rank.reset();
+        // In a job that works, one rank is often ahead of the rest for a moment.
+        holdup_.is_settled = known_silent_ || !is_live || holdup_.why != FactValue("job.straggler=behind");
+    }
+
+    void blame_workers(Sightings workers) {
+        const auto loading =
+            those(cast_.peers, [](const Sighting& one) { return one.doing == Doing::loading; });
+        const auto stuck = those(workers, [](const Sighting& one) { return one.stack->pace == Pace::stuck; });
+        odd_ = stuck.empty() ? std::move(workers) : stuck;
+        holdup_ = {.kind = Holdup::Kind::loader,
+                   .place = odd_.front()->stack->place,
+                   .finding = tell_where(odd_) + "; " + tell_where(loading),
+                   .is_settled = known_silent_ || !stuck.empty()};
+    }
+
+    void blame_nobody(int world_size) {
+        const Sightings& peers = cast_.peers;
+        const bool are_alike = group_by_place(peers).size() == 1;
+        const auto unseen = world_size - std::ssize(peers);
+        if (are_alike && (unseen > 0 || peers.front()->stack->kind == CallStack::Kind::time_out)) {
+            if (unseen > 0 && peers.front()->stack->kind == CallStack::Kind::look)
+                holdup_.notes.push_back(fmt::format(
+                    "the stacks of {} of the {} ranks are missing, and those may be the ones to look at",
+                    unseen, world_size));
+            return;
+        }
+        holdup_ = {.kind = are_alike ? Holdup::Kind::all_wait : Holdup::Kind::apart,
+                   .waiting_ranks = numbers_of(peers),
+                   .place = peers.front()->stack->place,
+                   .finding = tell_where(peers)};
+        holdup_.place.rank.reset();
+    }
+
+    Cast cast_;
+    bool known_silent_;
+    Sightings odd_;
+    Holdup holdup_;
+};
+
+}  // namespace
+
+Holdup holdup_by_stacks(const std::vector<CallStack>& stacks, int world_size, bool known_silent) {
+    return StackComparison(stacks, known_silent).conclude(world_size);
+}
+
+}  // namespace cuwhy::reason

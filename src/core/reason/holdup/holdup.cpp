@@ -1,0 +1,82 @@
+#include "reason/holdup/holdup.hpp"
+
+#include <set>
+
+#include "knowledge/stack_roles.hpp"
+
+namespace cuwhy::reason {
+namespace {
+
+// The reader keeps the frames of only some of the ranks that print the same traceback.
+std::vector<CallStack> stacks_of_time_outs(const Present& present) {
+    std::map<std::size_t, const Symptom*> traced;
+    for (const auto& reading : present.readings) {
+        if (!reading.symptom->frames.empty()) traced.emplace(reading.symptom->trace, reading.symptom);
+    }
+    std::set<int> ranks;
+    std::vector<CallStack> stacks;
+    for (const auto& reading : present.readings) {
+        const Symptom& symptom = *reading.symptom;
+        const auto whole = traced.find(symptom.trace);
+        const bool is_held_up = reading.effect == Effect::waited || reading.effect == Effect::cut_off;
+        if (is_held_up && whole != traced.end() && symptom.place.rank &&
+            ranks.insert(*symptom.place.rank).second)
+            stacks.push_back(
+                {.kind = CallStack::Kind::time_out, .place = symptom.place, .frames = whole->second->frames});
+    }
+    const auto waited = [](const Reading& reading) { return reading.effect == Effect::waited; };
+    const auto communicates = [](const CallStack& stack) {
+        return knowledge::frame_in_role(stack.frames, knowledge::StackRole::collective) != nullptr;
+    };
+    const bool tells =
+        std::ranges::any_of(present.readings, waited) && std::ranges::any_of(stacks, communicates);
+    return tells ? stacks : std::vector<CallStack>{};
+}
+
+std::vector<CallStack> looks_in(const Present& present) {
+    const bool timed_out = std::ranges::count(present.readings, Effect::waited, &Reading::effect) > 0;
+    std::vector<CallStack> looks;
+    for (const CallStack* stack : present.stacks) {
+        if (stack->kind == CallStack::Kind::look || is_watchdogs_abort(*stack, timed_out))
+            looks.push_back(*stack);
+    }
+    return looks;
+}
+
+bool names_the_odd(const Holdup& holdup) {
+    return holdup.is_settled && holdup.why && holdup.why != FactValue("job.straggler=behind");
+}
+
+}  // namespace
+
+Holdup find_holdup(const Job& job, const Present& present, bool known_silent) {
+    auto stacks = looks_in(present);
+    if (stacks.empty()) stacks = stacks_of_time_outs(present);
+    Holdup by_stacks = holdup_by_stacks(stacks, job.size(), known_silent);
+    if (by_stacks.kind == Holdup::Kind::goes_on) return by_stacks;
+
+    // The recorder sees what the GPUs did, of which a stack knows nothing.
+    Holdup recorded = holdup_by_recorder(job.record.flight_records);
+    if (!names_the_odd(recorded) && !names_the_odd(by_stacks)) {
+        if (auto by_ras = holdup_by_ras(present.ras_findings);
+            by_ras.kind > Holdup::Kind::none && (names_the_odd(by_ras) || !recorded.why))
+            recorded = std::move(by_ras);
+    }
+    if (recorded.kind == Holdup::Kind::none || (!names_the_odd(recorded) && by_stacks.why)) {
+        if (by_stacks.groups.empty()) by_stacks.groups = std::move(recorded.groups);
+        by_stacks.notes.insert(by_stacks.notes.end(), recorded.notes.begin(), recorded.notes.end());
+        return by_stacks;
+    }
+    if (by_stacks.why && by_stacks.odd_ranks == recorded.odd_ranks &&
+        stacks.front().kind == CallStack::Kind::look) {
+        recorded.finding += "; " + by_stacks.finding;
+        recorded.groups = std::move(by_stacks.groups);
+    } else if (recorded.groups.empty()) {
+        recorded.groups = std::move(by_stacks.groups);
+        for (auto& group : recorded.groups)
+            group.odd = !group.ranks.empty() && std::ranges::includes(recorded.odd_ranks, group.ranks);
+    }
+    return recorded;
+}
+
+}  // namespace cuwhy::reason
