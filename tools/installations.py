@@ -39,6 +39,12 @@ STACKS = {
 }
 FROM_CONDA_FORGE = {"cuda-compat": ["cuda-compat-impl=595.45.04"], "conda-torch": ["pytorch=2.10.0=cuda129*"]}
 
+# The oldest that conda-forge and PyTorch both have, and the newest.
+WITH_OWN_PYTHON = {
+    "oldest-python": ("3.6", ["torch==1.10.2", "numpy"]),
+    "newest-python": ("3.15", ["torch", "numpy"]),
+}
+
 
 def installation(name: str) -> Path:
     """The environment's folder. Raises FileNotFoundError if it needs micromamba, and there is none."""
@@ -46,14 +52,18 @@ def installation(name: str) -> Path:
     if (prefix / ".complete").exists():
         return prefix
     shutil.rmtree(prefix, ignore_errors=True)
+    create = ["micromamba", "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge"]
+    install = [str(prefix / "bin/python"), "-m", "pip", "install", "-q", "--no-compile", "--no-cache-dir"]
     if name in FROM_CONDA_FORGE:
-        create = ["micromamba", "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge"]
         subprocess.run(
             create + FROM_CONDA_FORGE[name], env={**os.environ, "CONDA_OVERRIDE_CUDA": "12.9"}, check=True
         )
+    elif name in WITH_OWN_PYTHON:
+        version, packages = WITH_OWN_PYTHON[name]
+        subprocess.run([*create, f"python={version}", "pip"], check=True)
+        subprocess.run(install + packages, check=True)
     else:
         subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
-        install = [str(prefix / "bin/python"), "-m", "pip", "install", "-q", "--no-compile", "--no-cache-dir"]
         subprocess.run(install + (FROM_PYPI.get(name) or STACKS[name].split()), check=True)
     (prefix / ".complete").touch()
     return prefix

@@ -7,6 +7,7 @@ import os
 
 import pytest
 from conftest import REPORT_SCHEMA, ROOT
+from made_dumps import write_job
 
 from mcp import Client, StdioServerParameters
 
@@ -139,3 +140,10 @@ def test_explain_asks_and_takes_the_answer(cuwhy):
     question = json.loads(text_of(call(cuwhy, "explain", text=full, json=True)))["question"]
     answered = text_of(call(cuwhy, "explain", text=full, answers=[question["id"] + "=yes"]))
     assert answered.startswith("error[memory-held-by-others]")
+
+
+def test_explain_shows_the_stacks_of_dumps(cuwhy, tmp_path):
+    write_job(tmp_path, ranks=4, odd=2, done=3)
+    assert "rank 2 (odd): last seen in `all_reduce`" in text_of(call(cuwhy, "explain", paths=[str(tmp_path)]))
+    report = json.loads(text_of(call(cuwhy, "explain", paths=[str(tmp_path)], json=True)))
+    assert [group["ranks"] for group in report["stacks"]] == [[2], [0, 1, 3]]

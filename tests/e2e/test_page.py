@@ -2,10 +2,12 @@
 
 import gzip
 import os
+import pickle
 import re
 import shutil
 
 import pytest
+from made_dumps import collective, training, write_job
 from playwright.sync_api import expect, sync_playwright
 from web_server import EXAMPLES, serving
 
@@ -245,3 +247,21 @@ def test_html_file_is_the_same_view_and_needs_nothing_else(page, cuwhy, tmp_path
     expect(page.locator("form, [data-tried], img")).to_have_count(0)
     page.locator("a.jump").first.click()
     expect(page.locator(".line.current")).to_contain_text("GTX 1660 Ti")
+
+
+def test_dumps_show_their_stacks(page, tmp_path):
+    write_job(tmp_path, ranks=4, odd=2, done=3, its_last=[collective(4, "barrier", "scheduled", line=40)])
+    page.locator("#picker").set_input_files(sorted(tmp_path.iterdir()))
+    odd = page.locator(".stack").first
+    expect(odd.locator("summary")).to_have_text("rank 2 odd in barrier, from step, train.py:40")
+    odd.locator("summary").click()
+    expect(odd.locator(".own")).to_be_visible()
+
+
+def test_a_memory_snapshot_is_drawn(page):
+    data = pickle.dumps(training(20, keeps_outputs=True).snapshot())
+    page.locator("#picker").set_input_files({"name": "oom.pickle", "mimeType": "text/plain", "buffer": data})
+    expect(page.locator("svg.history polygon")).to_be_visible()
+    expect(page.locator(".holders li").first).to_contain_text("10 MiB more with each step")
+    grows, weights = (page.locator(".holders rect").nth(row).bounding_box()["width"] for row in (0, 1))
+    assert grows == pytest.approx(2 * weights, rel=0.02)

@@ -2,11 +2,13 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 
 import pytest
 from conftest import REPORT_SCHEMA, ROOT
+from made_dumps import training
 from python_programs import ASSERTION, IMPORTED_TORCH, RAISE
 from skips import skip_unless_machine_has
 from watching import build_library, environment
@@ -192,3 +194,32 @@ causes = [cuwhy.explain(full, answers={first.question["id"]: answer}).cause for 
     causes, card = python.value(code, "[causes, first._repr_html_()]")
     assert causes == ["memory-held-by-others", "out-of-memory"]
     assert "answers=" in card
+
+
+# What the hook calls of PyTorch. It runs what is in `later` when CUDA starts.
+RECORDING_TORCH = """
+import shutil, types
+calls, later = [], []
+memory = types.SimpleNamespace(
+    _record_memory_history=lambda **options: calls.append(options),
+    _dump_snapshot=lambda path: shutil.copy('made.pickle', path))
+torch = sys.modules['torch'] = types.ModuleType('torch')
+torch.cuda = types.SimpleNamespace(memory=memory, _lazy_call=later.append)
+"""
+OUT_OF_MEMORY = "raise RuntimeError('CUDA out of memory. Tried to allocate 30.00 MiB')"
+
+
+@pytest.mark.parametrize(
+    "option, raising, written",
+    [
+        ("", OUT_OF_MEMORY, []),
+        ("memory_snapshot='oom.pickle'", RAISE, []),
+        ("memory_snapshot='oom.pickle'", OUT_OF_MEMORY, ["oom.rank3.pickle"]),
+    ],
+)
+def test_a_memory_snapshot_is_taken_only_if_asked_for_and_needed(python, tmp_path, option, raising, written):
+    (tmp_path / "made.pickle").write_bytes(pickle.dumps(training(20, keeps_outputs=True).snapshot()))
+    starting = "assert not calls\nfor call in later: call()\nprint(len(calls))"
+    done = python(f"{RECORDING_TORCH}cuwhy.install({option})\n{starting}\n{raising}", RANK=3)
+    assert (done.stdout, [path.name for path in tmp_path.glob("oom*")]) == (f"{int(bool(option))}\n", written)
+    assert ("train.py:12: 200 MiB" in done.stderr) == bool(written)

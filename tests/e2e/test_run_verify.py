@@ -170,3 +170,34 @@ def test_a_really_shadowed_library(cuwhy, tmp_path):
         "proved",
     )
     assert done.report["trials"][-1]["change"] == "LD_LIBRARY_PATH=/opt/other"
+
+
+ILLEGAL_ACCESS = "RuntimeError: CUDA error: an illegal memory access was encountered"
+TOOLS = {
+    "compute-sanitizer": """test "$PYTORCH_NO_CUDA_MEMORY_CACHING" = 1 || exit 9
+echo '========= Invalid __global__ read of size 4 bytes
+=========     at scale(float *)+0x90 in scale.cu:34'
+shift 4; exec "$@\"""",
+    "cuda-gdb": """grep -q dumped "${4#target cudacore }" || exit 9
+echo 'CUDA Exception: Warp Illegal Address
+#0  0x7f31 in scale<<<(1,1,1),(256,1,1)>>> () at scale.cu:34'""",
+}
+LEAVES_A_CORE = """core = os.environ.get('CUDA_COREDUMP_FILE')
+if core: open(core.replace('%p', '7'), 'w').write('dumped')
+"""
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_an_illegal_access_is_traced_to_its_kernel(cuwhy, tmp_path, tool):
+    (tmp_path / tool).write_text("#!/bin/sh\n" + TOOLS[tool])
+    (tmp_path / tool).chmod(0o755)
+    failing = job(f"{LEAVES_A_CORE}fail({ILLEGAL_ACCESS!r})")
+    path = f"{tmp_path}:/usr/bin:/bin"
+    done = watch(cuwhy, tmp_path, failing, "--verify", *ROOMY, PATH=path, CUDA_HOME=tmp_path)
+    assert done.report["trials"][-1]["outcome"].startswith("located: ")
+    assert done.report["stacks"][0]["frames"] == [{"file": "scale.cu", "line": 34, "function": "scale"}]
+    assert (
+        done.err.index("CUDA_LAUNCH_BLOCKING=1")
+        < done.err.index("to find the kernel")
+        < done.err.index("rerun 1")
+    )

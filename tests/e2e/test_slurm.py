@@ -17,6 +17,7 @@ from slurm_cluster import (  # noqa: F401
     start_sleeper,
     wait_until,
 )
+from stand_in_torch import STRAGGLER, have_started, write_job
 
 # ruff: noqa: F811
 
@@ -218,3 +219,15 @@ def test_the_health_check_drains_and_resumes(slurm, tmp_path):
     slurm.output("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=new cables")
     assert [check(), check(*broken)] == ["new cables"] * 2
     slurm.output("scontrol", "update", "NodeName=n2", "State=RESUME")
+
+
+@pytest.mark.parametrize("wrapper", ["cuwhy run --", ""], ids=["under run", "through py-spy"])
+def test_the_stacks_of_a_running_job_come_from_every_node(slurm, tmp_path, wrapper):
+    job = slurm.submit(
+        tmp_path, f"srun {wrapper} {shlex.join(write_job(tmp_path, STRAGGLER))}", "-N4", "--exclusive"
+    )
+    wait_until(lambda: have_started(tmp_path, 4), "the ranks run")
+    report = explain(slurm, job)
+    assert [report["failure"][key] for key in ("ranks", "host")] == [[2], "n3"]
+    assert [group["ranks"] for group in report["stacks"]] == [[2], [0, 1, 3]]
+    assert slurm.state(job) == "RUNNING"

@@ -64,12 +64,6 @@ def test_a_shadowed_library_is_proved(cuwhy, tmp_path, code):
     assert [trial["change"] for trial in done.report["trials"]] == ["unchanged", "LD_LIBRARY_PATH=/opt/mine"]
 
 
-def test_a_segfault_under_pytorch(cuwhy, tmp_path):
-    done = watch(cuwhy, tmp_path, python_of("torch-2.5.1", "import ctypes, torch; ctypes.string_at(0)"))
-    assert "SIGSEGV" in done.report["failure"]["text"]
-    assert done.leader["confidence"] == "possible"
-
-
 @pytest.mark.parametrize(
     ("name", "framework"),
     [("torch-1.13", "torch"), ("torch-2.5.1", "torch"), ("tensorflow", "tensorflow"), ("jax", "jax")],

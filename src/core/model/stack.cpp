@@ -14,8 +14,12 @@ bool same_calls(const std::vector<Frame>& a, const std::vector<Frame>& b) {
 }
 
 std::string in_short(const Frame& frame) {
-    const auto where =
-        std::string(base_name(frame.file)) + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");
+    const std::string_view file = frame.file;
+    auto name = base_name(file);
+    if (name == "__init__.py" && name != file)
+        name = file.substr(file.size() - name.size() - 1 -
+                           base_name(file.substr(0, file.size() - name.size() - 1)).size());
+    const auto where = std::string(name) + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");
     if (frame.function.empty() || frame.function == "<module>") return where;
     return "`" + frame.function + "`" + (where.empty() ? "" : ", " + where);
 }

@@ -24,8 +24,9 @@ std::string in_short(const Frame& frame);
 // Where one process was, or the kernel that faulted in it.
 struct CallStack {
     enum class Kind { look, time_out, crash, kernel };
-    // What two looks at it showed. A busy process stayed at its line, but used the CPU.
-    enum class Pace { unknown, stuck, busy, moving, stopped };
+    // What two looks at it showed. A busy process stayed at its line, but used the CPU. One look
+    // shows only whether it is asleep.
+    enum class Pace { unknown, asleep, stuck, busy, moving, stopped };
 
     Kind kind = Kind::look;
     Place place;
@@ -36,7 +37,7 @@ struct CallStack {
     std::string fault;                   // "Segmentation fault"
     std::vector<std::string> libraries;  // that a crash's native calls were in, innermost first
     bool links_gpu_code = false;         // the first of them does, whatever it is called
-    bool in_native_thread = false;       // the crash; the frames are then the main thread's
+    bool in_native_thread = false;  // the crash, as far as the dump shows; the frames are another thread's
 };
 
 // The library that crashed, or that called the C runtime in which the crash was; empty if unknown.

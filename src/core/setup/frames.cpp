@@ -19,7 +19,7 @@ std::string with_slashes(std::string_view file) {
 bool is_pythons_own(const std::string& path) {
     static const Pattern library(
         R"(/lib/python|(?:python[\d._]*|python_embed+ed|conda\d?|forge\d?|envs/[^/]+|cpython-[^/]+)/lib/)"
-        R"(|(?:^|/lib/)(?:(?:runpy|threading|contextlib|subprocess|functools|selectors|socket)\.py|(?:asyncio|concurrent|ctypes|importlib|multiprocessing)/))"
+        R"(|(?:^|/lib/)(?:(?:runpy|threading|contextlib|subprocess|functools|queue|selectors|socket)\.py|(?:asyncio|concurrent|ctypes|importlib|multiprocessing)/))"
         R"(|^<(?:frozen|string|eval_with_key)|\.exe/__main__\.py$|/bin/[\w-]+$|\.pyx$|/torchinductor_)",
         Pattern::Case::any);
     return library.found_in(path);
@@ -55,6 +55,10 @@ std::string package_of(std::string_view file) {
     static const Pattern installed(R"(-packages[/\\](\w+)[/\\])");
     const auto match = installed.search(file);
     return match ? std::string((*match)[1]) : "";
+}
+
+bool is_standard_library(std::string_view file) {
+    return !contains(with_slashes(file), kPackages) && is_pythons_own(with_slashes(file));
 }
 
 const Frame* users_frame(const std::vector<Frame>& frames) {

@@ -59,9 +59,15 @@ void PythonStackReader::close(Dump& dump) {
     if (threads.empty()) threads.emplace_back();
     for (auto& thread : threads) std::ranges::reverse(thread.frames);
 
-    // faulthandler lists the oldest thread last.
+    // faulthandler lists the oldest thread last, and py-spy first.
+    if (!dump.is_py_spys) std::ranges::reverse(threads);
+    const auto was_not_started = [](const Thread& thread) {
+        return thread.frames.empty() || base_name(thread.frames.front().file) != "threading.py";
+    };
     auto main = std::ranges::find_if(threads, &Thread::is_main);
-    if (main == threads.end()) main = dump.is_py_spys ? threads.begin() : threads.end() - 1;
+    if (main == threads.end()) main = std::ranges::find_if(threads, was_not_started);
+    const bool has_main = main != threads.end();
+    if (!has_main) main = threads.begin();
     const auto communicates = [](const Thread& thread) {
         return knowledge::frame_in_role(thread.frames, knowledge::StackRole::collective) != nullptr;
     };
@@ -69,7 +75,9 @@ void PythonStackReader::close(Dump& dump) {
                   : communicates(*main) ? main
                                         : std::ranges::find_if(threads, communicates);
     stack.in_native_thread = is_crash && chosen == threads.end() && !main->frames.empty();
+    if (chosen == threads.end() && !has_main && !is_crash) return;
     if (chosen == threads.end()) chosen = main;
+    if (chosen->is_idle) stack.pace = CallStack::Pace::asleep;
     stack.frames = std::move(chosen->frames);
     ended_.push_back(std::move(stack));
 }
@@ -100,7 +108,8 @@ bool PythonStackReader::read_faulthandler_head(std::string_view text, const Plac
 
 bool PythonStackReader::read_py_spy_head(std::string_view text, const Place& place) {
     static const Pattern process(R"(^(Parent )?Process (\d+): \S)");
-    static const Pattern thread(R"re(^Thread (\d+|0x\w+) \((?:idle|active)(?:\+gil)?\)(?:: "(.*)")?$)re");
+    static const Pattern thread(
+        R"re(^Thread (?:(\d+|0x\w+) )?\((?:idle|active)(?:\+gil)?\)(?:: "(.*)")?$)re");
     const auto open = open_.find(place.rank.value_or(-1));
     Dump* dump = open != open_.end() && open->second.is_py_spys ? &open->second : nullptr;
     if (text.starts_with("Python v")) return dump != nullptr;
@@ -119,7 +128,8 @@ bool PythonStackReader::read_py_spy_head(std::string_view text, const Place& pla
         dump->stack.pid = is_named_main ? id : 0;
     }
     if (dump->threads.size() == kMostThreads) dump->threads.pop_back();
-    dump->threads.push_back({.is_main = is_named_main || (id != 0 && id == dump->stack.pid)});
+    dump->threads.push_back({.is_main = is_named_main || (id != 0 && id == dump->stack.pid),
+                             .is_idle = contains(text, "(idle)")});
     return true;
 }
 
@@ -184,7 +194,8 @@ std::vector<CallStack> read_py_spy_json(formats::Value threads, const Place& pla
         std::ranges::reverse(frames);
         dump.threads.push_back({.frames = std::move(frames),
                                 .is_main = thread["thread_name"].text() == "MainThread" ||
-                                           thread["os_thread_id"].integer() == pid});
+                                           thread["os_thread_id"].integer() == pid,
+                                .is_idle = thread["active"].integer() == 0});
     }
     PythonStackReader reader;
     for (auto& [pid, dump] : dumps) reader.close(dump);

@@ -23,6 +23,7 @@ private:
         std::vector<Frame> frames;  // innermost first
         bool is_main = false;
         bool is_current = false;
+        bool is_idle = false;
     };
     struct Dump {
         CallStack stack;

@@ -50,9 +50,16 @@ bool RasReader::read_heading(std::string_view text, const Place& place) {
     static const Pattern counts(R"(^Communicator ranks have different (\w+) operation counts)");
     if (text == "Job summary") {
         *this = {};
+    } else if (text.starts_with("Communicators... (")) {
+        end_section();
+        findings_.clear();
+        size_of_group_.clear();
+        communicators_ = 0;
     } else if (const auto match = text.starts_with('#') ? communicator.search(text) : std::nullopt) {
         end_section();
-        spans_job_ = gpus_ > 0 && size_of_group_[count_in((*match)[1])] == gpus_;
+        const auto group = size_of_group_.find(count_in((*match)[1]));
+        spans_job_ =
+            group != size_of_group_.end() && (gpus_ > 0 ? group->second == gpus_ : communicators_ == 1);
         if ((*match)[2] == "INCOMPLETE") section_ = {RasFinding::Kind::unresponsive, place};
     } else if (!is_open()) {
         return false;
@@ -75,6 +82,7 @@ bool RasReader::read_table_row(std::string_view text) {
     if (std::exchange(awaits_totals_, text.starts_with("(total)")) && !cells.empty()) {
         gpus_ = count_in(cells.back());
     } else if (cells.size() == 8 && is_count(cells[0]) && is_count(cells[4])) {
+        communicators_ += count_in(cells[1].substr(0, 6));
         if (size_of_group_.size() < kMostListed) size_of_group_[count_in(cells[0])] = count_in(cells[4]);
     } else {
         return awaits_totals_ || text.starts_with("====");
@@ -87,7 +95,14 @@ bool RasReader::read_member(std::string_view text) {
     static const Pattern member(
         R"(^(?:Rank (\d{1,9}) (has launched up to operation (\d+) |has not launched any operations )?-- .*?|)"
         R"()(?:[Pp]rocess (\d{1,9}) on node (\S{1,100})|\[process information))");
+    static const Pattern of_first_release(R"(^The missing ranks?: ([\d,]{1,1000})$)");
     if (!section_) return false;
+    if (const auto match = spans_job_ ? of_first_release.search(text) : std::nullopt) {
+        section_->members.clear();
+        for (const auto rank : words((*match)[1], ","))
+            section_->members.push_back({static_cast<int>(count_in(rank.substr(0, 9)))});
+        return true;
+    }
     if (const auto match = tally.search(text)) {
         launched_ = count_in((*match)[2]);
         if (tallies_.size() < kMostListed) tallies_[launched_].ranks = count_in((*match)[1]);

@@ -30,6 +30,7 @@ private:
 
     int lines_left_ = 0;
     std::int64_t gpus_ = 0;
+    std::int64_t communicators_ = 0;
     bool awaits_totals_ = false;
     std::map<std::int64_t, std::int64_t> size_of_group_;
     bool spans_job_ = false;

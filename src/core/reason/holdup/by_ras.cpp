@@ -41,6 +41,8 @@ Holdup holdup_by_ras(const std::vector<RasFinding>& findings) {
         holdup.odd_state = "no longer answers";
         holdup.finding =
             fmt::format("NCCL {} {}", best.kind == dead ? "has given up on" : "gets no answer from", who);
+        holdup.notes.emplace_back(
+            "a process that no longer answers has died or is cut off, so see its log and its node");
         return holdup;
     }
     holdup.why = FactValue("job.straggler=behind");

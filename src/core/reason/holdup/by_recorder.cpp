@@ -208,6 +208,9 @@ private:
         }
         if (unfinished != nullptr) {
             odd_ = stalled;
+            holdup_.notes.emplace_back(
+                "a GPU that leaves undone what its peers completed has met an error or hangs, "
+                "so see those ranks' logs and their nodes' Xids");
             return blame(
                 "job.straggler=stalled", "did not finish a collective that the others did",
                 fmt::format("{} did not finish a collective that the other members finished, such as {}; "

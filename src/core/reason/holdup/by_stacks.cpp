@@ -36,12 +36,13 @@ bool is_in_collective(const Sighting& one) {
     return one.doing == Doing::in_collective;
 }
 
+bool is_plainly_not_waiting(const Sighting& one) {
+    return one.doing == Doing::loading || one.stack->pace == Pace::stopped;
+}
+
 // A rank that waits for its GPU spins at a line that shows nothing, such as `loss.item()`.
-bool is_surely_not_waiting(const Sighting& one) {
-    const Pace pace = one.stack->pace;
-    return one.doing == Doing::loading ||
-           (one.doing == Doing::other &&
-            (pace == Pace::stuck || pace == Pace::moving || pace == Pace::stopped));
+bool may_spin(const Sighting& one) {
+    return one.stack->pace == Pace::unknown || one.stack->pace == Pace::busy;
 }
 
 struct Odd {
@@ -55,12 +56,14 @@ Odd find_odd(const Sightings& peers) {
     const bool shows_a_collective =
         std::ranges::any_of(waiting, [](const auto* one) { return is_in_collective(*one); });
     const FactValue why = shows_a_collective ? FactValue("job.straggler=outside") : "job.straggler=behind";
-    if (auto surely = those(outside, is_surely_not_waiting); !waiting.empty() && !surely.empty())
-        return {std::move(surely), why};
-    if (!outside.empty() && outside.size() <= waiting.size()) {
+    if (auto plain = those(peers, is_plainly_not_waiting);
+        !waiting.empty() && !plain.empty() && plain.size() < peers.size())
+        return {std::move(plain), why};
+    const auto at_rest = without(outside, those(outside, may_spin));
+    if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, why};
+    if (!outside.empty() && outside.size() < waiting.size()) {
         const bool all_are_read =
             those(outside, [](const auto& one) { return one.doing == Doing::unread; }).empty();
-        // One that spins may wait too, unless it is alone in that.
         return {outside, all_are_read && group_by_place(waiting).size() == 1 ? why : "job.straggler=behind"};
     }
     const auto groups = group_by_place(peers);
@@ -115,7 +118,7 @@ public:
             blame_ranks(odd);
         } else if (auto workers = cast_.workers_of(peers); !workers.empty()) {
             blame_workers(std::move(workers));
-        } else if (peers.size() > 1 && those(peers, is_in_collective).size() == peers.size()) {
+        } else if (peers.size() > 1 && !those(peers, is_in_collective).empty()) {
             blame_nobody(world_size);
         }
         for (const bool is_odd : {true, false}) {
@@ -139,7 +142,7 @@ private:
             return !one.may_wait() && one.stack->pace == Pace::busy;
         };
         const bool may_be_at_work = is_slow || (!known_silent_ && !those(odd.sightings, computes).empty());
-        const bool is_live = odd.sightings.front()->stack->pace != Pace::unknown;
+        const bool is_live = odd.sightings.front()->stack->pace > Pace::asleep;
         odd_ = odd.sightings;
         odd_.insert(odd_.end(), workers.begin(), workers.end());
         holdup_ = {.kind = Holdup::Kind::apart,
@@ -181,9 +184,12 @@ private:
             return;
         }
         holdup_ = {.kind = are_alike ? Holdup::Kind::all_wait : Holdup::Kind::apart,
-                   .waiting_ranks = numbers_of(peers),
+                   .waiting_ranks = numbers_of(those(peers, is_in_collective)),
                    .place = peers.front()->stack->place,
                    .finding = tell_where(peers)};
+        holdup_.is_settled = known_silent_ || those(peers, [](const Sighting& one) {
+                                                  return !one.may_wait() && one.stack->pace >= Pace::busy;
+                                              }).empty();
         holdup_.place.rank.reset();
     }
 

@@ -34,7 +34,7 @@ StackGroup crash_group(const Present& present, const CallStack& crash) {
     StackGroup group = group_of(alike, true);
     group.library = crashed_library(crash);
     const auto library = group.library.empty() ? "" : " in " + std::string(base_name(group.library));
-    const auto* link = crash.in_native_thread ? ", on a thread of its own, while Python was "
+    const auto* link = crash.in_native_thread ? ", in a thread without Python frames; another was "
                        : library.empty()      ? " "
                                               : ", ";
     group.state =

@@ -108,9 +108,9 @@ std::string who_of(const Sightings& sightings) {
 const Frame* telling_frame(const std::vector<Frame>& frames) {
     const Frame* own = users_frame(frames);
     for (auto frame = frames.rbegin(); own == nullptr && frame != frames.rend(); ++frame) {
-        if (owner_of(frame->file) != "torch") own = &*frame;
+        if (owner_of(frame->file) != "torch" && !is_standard_library(frame->file)) own = &*frame;
     }
-    return own;
+    return own != nullptr || frames.empty() ? own : &frames.back();
 }
 
 std::string whereabouts(std::string_view call, const std::vector<Frame>& frames) {

@@ -107,6 +107,13 @@ void start_at_stragglers(const Job& job, Stragglers stragglers, Ranks& ranks, On
     onset.stragglers = std::move(stragglers);
 }
 
+SignatureId signature_of(const Holdup& holdup) {
+    if (holdup.kind == Holdup::Kind::all_wait) return "ranks-all-wait";
+    const bool has_stopped =
+        holdup.why == FactValue("job.straggler=stalled") || holdup.why == FactValue("job.straggler=gone");
+    return has_stopped ? SignatureId("rank-has-stopped") : "ranks-are-apart";
+}
+
 void start_at_holdup(const Job& job, const Holdup& holdup, Ranks& ranks, Onset& onset) {
     // A time-out's own line is there to be shown.
     const auto own = ranks.find(holdup.place.rank.value_or(-1));
@@ -126,8 +133,7 @@ void start_at_holdup(const Job& job, const Holdup& holdup, Ranks& ranks, Onset& 
                                    : Quote{holdup.place, holdup.finding};
     if (error == nullptr) onset.quote->place.line = 0;
     job.locate(onset.quote->place);
-    if (error == nullptr)
-        onset.hang = holdup.kind == Holdup::Kind::apart ? SignatureId("ranks-are-apart") : "ranks-all-wait";
+    if (error == nullptr) onset.hang = signature_of(holdup);
 }
 
 // Older releases of PyTorch label no traceback, and DeepSpeed names no rank that it saw die.

@@ -88,6 +88,7 @@ void add_job_facts(Timeline& timeline) {
     if (why) facts.add({why->name(), std::string(why->value()), Origin::inferred});
     if (const auto& backend = timeline.holdup.backend; backend == "gloo" || backend == "nccl")
         facts.add({"job.backend", backend, Origin::printed});
+    if (!job.record.flight_records.empty()) facts.add({"framework", "torch", Origin::printed});
     const auto shown =
         timeline.first_failure(timeline.failures.empty() ? nullptr : &timeline.failures.front());
     const auto first = ranks.find(shown ? shown->place.rank.value_or(-1) : -1);

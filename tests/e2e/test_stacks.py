@@ -1,0 +1,274 @@
+"""The Python stacks of live processes: through the hook that `run` puts in, and through py-spy."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import REPORT_SCHEMA
+from skips import needs_machine_with
+from stand_in_torch import FIRST_LINE, STRAGGLER, as_ranks, have_started, write_job
+from watching import PATIENCE, build_library, environment, started, wait_for, watch
+
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+as_root = needs_machine_with("root", os.geteuid() == 0)
+PLAIN_PATH = "/usr/bin:/bin"
+
+
+@pytest.fixture
+def bare_python(tmp_path):
+    """One that has no py-spy beside it."""
+    (tmp_path / "python").symlink_to(os.path.realpath(sys.executable))
+    return str(tmp_path / "python")
+
+
+@contextlib.contextmanager
+def running(folder, command, ranks):
+    with started(*command, env=environment(PATH=PLAIN_PATH, VIRTUAL_ENV="")) as job:
+        wait_for(lambda: have_started(folder, ranks))
+        yield job
+
+
+def look(cuwhy, folder, python, body, ranks=3):
+    """What `explain --pid` sees of a job under `run`."""
+    script = write_job(folder, body)[1]
+    with running(folder, [cuwhy.path, "run", "--", *as_ranks(ranks, [python, script])], ranks) as job:
+        report = cuwhy.json("explain", "--pid", job.pid, env=environment(PATH=PLAIN_PATH))
+        assert job.poll() is None
+    return report
+
+
+def odd_ones(report):
+    return [group for group in report["stacks"] if group["odd"]]
+
+
+def innermost(group):
+    return group["frames"][-1]["function"], group["frames"][-1]["line"]
+
+
+def test_a_stall_names_the_rank_and_its_line(cuwhy, tmp_path, bare_python):
+    script = write_job(tmp_path, "print(flush=True)\n" + STRAGGLER)[1]
+    path = tmp_path / "report.json"
+    command = [
+        cuwhy.path,
+        "run",
+        "--stall",
+        "2s",
+        "--report",
+        path,
+        "--",
+        *as_ranks(4, [bare_python, script]),
+    ]
+    with running(tmp_path, command, 4):
+        wait_for(lambda: '"odd": true' in path.read_text() and path.read_text().endswith("}\n"))
+        report = json.loads(path.read_text())
+    REPORT_SCHEMA.validate(report)
+    assert report["failure"]["text"] == (
+        f"rank 2 is in `upload`, train.py:{FIRST_LINE + 1}; ranks 0-1, 3 wait for it in `all_reduce`"
+    )
+    assert (report["failure"]["rank"], report["failure"]["ranks"]) == (2, [2])
+    assert [(group["ranks"], len(group["pids"]), group["odd"]) for group in report["stacks"]] == [
+        ([2], 1, True),
+        ([0, 1, 3], 3, False),
+    ]
+    leader = report["diagnoses"][0]
+    assert (leader["cause"], leader["confidence"]) == ("ranks-out-of-step", "likely")
+    assert leader["user_frame"]["code"] == "def upload(): time.sleep(600)"
+    assert not [fact for fact in report["facts"] if "python-hook" in fact["value"]]
+
+
+def test_a_rank_in_another_collective(cuwhy, tmp_path, bare_python):
+    report = look(cuwhy, tmp_path, bare_python, "if rank == 1: dist.barrier()\ndist.all_reduce()")
+    assert report["failure"]["ranks"] == [1]
+    assert report["diagnoses"][0]["user_frame"]["line"] == FIRST_LINE
+
+
+def test_a_rank_that_holds_the_gil_still_shows_its_line(cuwhy, tmp_path, bare_python):
+    body = "if rank == 0: ctypes.PyDLL(None).read(os.pipe()[0], b' ', 1)\ndist.all_reduce()"
+    assert innermost(odd_ones(look(cuwhy, tmp_path, bare_python, body))[0]) == ("<module>", FIRST_LINE)
+
+
+def test_a_stopped_rank_is_the_odd_one(cuwhy, tmp_path, bare_python):
+    report = look(cuwhy, tmp_path, bare_python, "if rank == 1: os.kill(os.getpid(), 19)\ndist.all_reduce()")
+    assert report["failure"]["text"].startswith("rank 1 is stopped")
+
+
+def test_ranks_that_all_wait_have_no_odd_one(cuwhy, tmp_path, bare_python):
+    report = look(cuwhy, tmp_path, bare_python, "dist.all_reduce()")
+    assert (odd_ones(report), report["diagnoses"][0]["confidence"]) == ([], "possible")
+    assert "rank" not in report["failure"]
+
+
+def test_a_rank_that_still_works_is_slow_and_no_failure(cuwhy, tmp_path, bare_python):
+    body = "def deeper(): time.sleep(0.3); deeper()\nif rank == 0: deeper()\ndist.all_reduce()"
+    report = look(cuwhy, tmp_path, bare_python, body)
+    assert (report["verdict"], odd_ones(report)[0]["ranks"]) == ("none", [0])
+    assert "slow rather than stuck" in report["notes"][0]
+
+
+def test_a_job_that_is_at_the_same_lines_in_each_step_is_no_hang(cuwhy, tmp_path, bare_python):
+    body = """ready = threading.Event()
+def peer():
+    while True: time.sleep(0.1); ready.set(); ready.clear()
+threading.Thread(target=peer).start()
+threading.Event = lambda: ready
+while True: time.sleep(0.1) if rank == 0 else dist.all_reduce()
+"""
+    report = look(cuwhy, tmp_path, bare_python, body)
+    assert (report["verdict"], odd_ones(report)) == ("none", [])
+
+
+def test_the_workers_that_a_loader_waits_for(cuwhy, tmp_path, bare_python):
+    body = "lock = threading.Lock(); lock.acquire()\ndef fetch(): lock.acquire()\n_try_get_data(fetch)"
+    report = look(cuwhy, tmp_path, bare_python, body, ranks=1)
+    (workers,) = odd_ones(report)
+    assert (len(workers["pids"]), innermost(workers)) == (2, ("fetch", FIRST_LINE + 1))
+    assert (report["verdict"], report["user_frame"]["function"]) == ("none", "fetch")
+
+
+def test_py_spy_reads_a_job_that_was_started_without_cuwhy(cuwhy, tmp_path):
+    with running(tmp_path, as_ranks(3, write_job(tmp_path, STRAGGLER)), 3) as job:
+        report = cuwhy.json("explain", "--pid", job.pid)
+    if "ptrace" in " ".join(report["warnings"]):
+        pytest.skip("needs a machine with ptrace")
+    assert (report["failure"]["ranks"], innermost(odd_ones(report)[0])) == ([2], ("upload", FIRST_LINE))
+
+
+def test_without_py_spy_it_says_what_to_install(cuwhy, tmp_path, bare_python):
+    with running(tmp_path, [bare_python, write_job(tmp_path, "dist.barrier()")[1]], 1) as job:
+        report = cuwhy.json("explain", "--pid", job.pid, env=environment(PATH=PLAIN_PATH))
+    assert "stacks" not in report and "pip install py-spy" in report["warnings"][0]
+
+
+@as_root
+def test_without_the_capability_it_says_what_to_allow(cuwhy, tmp_path):
+    with running(tmp_path, write_job(tmp_path, "dist.barrier()"), 1) as job:
+        command = [
+            "setpriv",
+            "--bounding-set=-sys_ptrace",
+            cuwhy.path,
+            "explain",
+            "--json",
+            "--pid",
+            str(job.pid),
+        ]
+        path = f"{Path(sys.executable).parent}:{PLAIN_PATH}"
+        done = subprocess.run(command, capture_output=True, env=environment(PATH=path), timeout=PATIENCE)
+    assert "--cap-add SYS_PTRACE" in " ".join(json.loads(done.stdout)["warnings"])
+
+
+def test_a_look_cuts_no_native_sleep_short(cuwhy, tmp_path, bare_python):
+    body = """threading.Thread(target=dist.barrier, daemon=True).start()
+ctypes.CDLL(None).sleep(600); os.kill(0, 9)"""
+    assert look(cuwhy, tmp_path, bare_python, body, ranks=1)["stacks"]
+
+
+def test_looks_do_not_crash_threads_that_run(cuwhy):
+    # Without the hook's guard, faulthandler does.
+    code = """import os, subprocess, sys, threading, time
+def same(x): return x
+def work():
+    for _ in range(60_000): list(map(same, range(100)))
+threads = [threading.Thread(target=work) for _ in range(3)]
+asking = f"import os, time\\nwhile True: os.kill({os.getpid()}, 23); time.sleep(0.0003)"
+asker = subprocess.Popen([sys.executable, "-S", "-c", asking], stderr=subprocess.DEVNULL)
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+asker.kill(); print(os.listdir(os.environ["CUWHY_STACKS"]))"""
+    done = cuwhy.run("run", sys.executable, "-c", code)
+    assert (done.returncode, done.err, ".look" in done.out) == (0, "", True)
+
+
+def test_the_job_finds_its_python_as_it_left_it(cuwhy, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('their own')")
+    code = """import faulthandler, os, signal, sys
+print(sys.path, sys.modules["sitecustomize"], faulthandler.is_enabled(), os.listdir("/proc/self/fd"))
+print([signal.getsignal(number) for number in (6, 11, 23)], "ctypes" in sys.modules)"""
+    command, variables = [sys.executable, "-c", code], environment(PYTHONPATH=tmp_path)
+    alone = subprocess.run(command, capture_output=True, text=True, env=variables, input="")
+    watched = cuwhy.run("run", *command, env=variables)
+    assert (watched.out, watched.err) == (alone.stdout, "") and alone.stdout.startswith("their own")
+
+
+@pytest.mark.parametrize(
+    "options, variables, printed",
+    [
+        ([], {}, "hook 2000"),
+        ([], {"TORCH_FR_BUFFER_SIZE": 0}, "hook 0"),
+        ([], {"TORCH_NCCL_TRACE_BUFFER_SIZE": 9}, "hook"),
+        ([], {"HOME": "/proc/none", "XDG_CACHE_HOME": "/proc/none"}, "hook 2000"),
+        (["--no-stacks"], {}, ""),
+    ],
+)
+def test_what_run_switches_on(cuwhy, options, variables, printed):
+    script = 'test -f "${PYTHONPATH%%:*}/_cuwhy_hook.py" && hook=hook; echo $hook $TORCH_FR_BUFFER_SIZE'
+    assert cuwhy.run("run", *options, "sh", "-c", script, env=environment(**variables)).out.strip() == printed
+
+
+@pytest.mark.parametrize("flags", [[], ["-X", "faulthandler"]], ids=["plain", "with its own handler"])
+def test_a_crash_comes_with_its_line_and_library(cuwhy, tmp_path, flags):
+    library = build_library("void decode(void) { *(volatile int*)0 = 1; }", tmp_path / "libpicture.so")
+    gpu_library = build_library("int unused;", tmp_path / "libcudnn.so.9")
+    body = f"ctypes.CDLL('{gpu_library}'); time.sleep(0.5)\ndef load(): ctypes.CDLL('{library}').decode()\nload()"
+    python, script = write_job(tmp_path, body)
+    done = watch(cuwhy, tmp_path, [python, *flags, script])
+    (crash,) = done.report["stacks"]
+    assert (done.returncode, crash["library"], innermost(crash)) == (
+        -signal.SIGSEGV,
+        str(library),
+        ("load", FIRST_LINE + 1),
+    )
+    assert (done.report["diagnoses"], done.report["action"]) == ([], "fix-program")
+    assert done.report["user_frame"]["function"] == "load"
+    assert done.err.count("Fatal Python error") == len(flags) // 2
+
+
+@pytest.mark.parametrize(
+    "code, status",
+    [("abort();", -signal.SIGABRT), ("volatile char own[999]; go(); own[0] = 1;", -signal.SIGSEGV)],
+    ids=["abort", "stack overflow"],
+)
+def test_a_crash_in_a_library_that_needs_cuda_is_diagnosed(cuwhy, tmp_path, code, status):
+    cuda = build_library("int unused;", tmp_path / "libcudart.so.12")
+    source = f"#include <stdlib.h>\nvoid go(void) {{ {code} }}"
+    library = build_library(source, tmp_path / "_C.so", "-Wl,--no-as-needed", cuda, f"-Wl,-rpath,{tmp_path}")
+    done = watch(
+        cuwhy, tmp_path, write_job(tmp_path, f"own = ctypes.CDLL('{library}'); time.sleep(0.5); own.go()")
+    )
+    assert (done.returncode, done.report["stacks"][0]["library"]) == (status, str(library))
+    assert done.leader["confidence"] == "possible"
+
+
+def test_a_worker_that_crashes_is_no_lack_of_memory(cuwhy, tmp_path):
+    body = "print('using cuda')\ndef fetch(): ctypes.string_at(0)\n_try_get_data(fetch)"
+    done = watch(cuwhy, tmp_path, write_job(tmp_path, body))
+    assert (done.returncode, done.report["diagnoses"]) == (1, [])
+    assert (done.report["user_frame"]["function"], done.report["stacks"][0]["who"]) == (
+        "fetch",
+        "2 loader workers",
+    )
+
+
+def test_a_childs_crash_does_not_hide_the_jobs_own_error(cuwhy, tmp_path):
+    body = "if os.fork() == 0: ctypes.string_at(0)\nos.wait(); raise KeyError('label')"
+    report = watch(cuwhy, tmp_path, write_job(tmp_path, body)).report
+    assert (report["failure"]["text"], report["user_frame"]["line"]) == ("KeyError: 'label'", FIRST_LINE + 1)
+
+
+@as_root
+def test_an_ordinary_user_needs_nothing_else(cuwhy):
+    folder = Path(subprocess.check_output([*AS_NOBODY, "mktemp", "-d", "-p", "/tmp"], text=True).strip())
+    try:
+        script = write_job(folder, "def load(): ctypes.string_at(0)\nload()")[1]
+        command = [*AS_NOBODY, shutil.copy(cuwhy.path, folder), "run", "--json", "/usr/bin/python3", script]
+        done = subprocess.run(
+            command, capture_output=True, cwd=folder, env=environment(HOME=folder), timeout=PATIENCE
+        )
+    finally:
+        shutil.rmtree(folder)
+    assert json.loads(done.stderr)["user_frame"]["function"] == "load"
