@@ -35,7 +35,7 @@ def labelled(label, text):
 
 
 def groups(report):
-    return [(group["who"], group["odd"]) for group in report.get("stacks", [])]
+    return [(group["who"], group["odd"]) for group in report["stacks"]]
 
 
 def test_py_spy_dumps_without_ranks_are_told_apart_by_process(cuwhy):

@@ -142,7 +142,7 @@ def test_py_spy_reads_a_job_that_was_started_without_cuwhy(cuwhy, tmp_path):
 def test_without_py_spy_it_says_what_to_install(cuwhy, tmp_path, bare_python):
     with running(tmp_path, [bare_python, write_job(tmp_path, "dist.barrier()")[1]], 1) as job:
         report = cuwhy.json("explain", "--pid", job.pid, env=environment(PATH=PLAIN_PATH))
-    assert "stacks" not in report and "pip install py-spy" in report["warnings"][0]
+    assert not report["stacks"] and "pip install py-spy" in report["warnings"][0]
 
 
 @as_root

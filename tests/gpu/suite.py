@@ -87,6 +87,19 @@ def try_proof(fault, bench):
     return "" if found == [(fault.cause, "proved")] else f"{found} instead of a proof of {fault.cause}"
 
 
+def try_kernel_search(bench):
+    _, report = bench.watch("kernel-search", "./kernels out-of-bounds", "--verify")
+    found = [frame["function"] for group in report["stacks"] for frame in group["frames"]]
+    return "" if found == ["fill"] else f"{found} instead of the kernel"
+
+
+def try_memory_snapshot(bench):
+    bench.run("trials/memory-snapshot.log", "python train.py snapshot_of_growth")
+    report = json.loads(bench.run("trials/memory-snapshot.json", "./cuwhy explain --json growth.pickle").text)
+    found = [(use["moment"], use["growth"] > 0) for use in report["memory"]]
+    return "" if found == [("out-of-memory", True)] else f"{found} instead of growth up to a failure"
+
+
 def try_check(name, options, rungs, variables, bench):
     done = bench.run(f"trials/{name}.json", f"./cuwhy check {options} --json", variables=variables)
     report = json.loads(done.text)
@@ -114,6 +127,10 @@ def all_trials(labels):
         yield Trial(fault.name, phase, fault.needs, partial(try_fault, fault, labels))
         if fault.provable:
             yield Trial(f"{fault.name}-proof", phase, fault.needs, partial(try_proof, fault))
+    yield Trial(
+        "kernel-search", "shared", ("gpu", "nvcc", "compute-sanitizer", "isolation"), try_kernel_search
+    )
+    yield Trial("memory-snapshot", "shared", ("gpu", "torch"), try_memory_snapshot)
     # The jobs' faults have left Xids in the kernel's log, and none of them is a reason to drain.
     yield check("check-node-after", "--node", "after", ("gpu",))
 

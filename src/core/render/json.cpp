@@ -132,10 +132,8 @@ void job_members(JsonWriter& out, const Report& report) {
         out.key("first_failure").boolean(group.first_failure);
         numbers_member(out, "ranks", group.ranks);
     });
-    if (!report.stacks.empty())
-        out.key("stacks").objects(report.stacks, [&](const StackGroup& group) { stack_members(out, group); });
-    if (!report.memory.empty())
-        out.key("memory").objects(report.memory, [&](const MemoryUse& use) { memory_members(out, use); });
+    out.key("stacks").objects(report.stacks, [&](const StackGroup& group) { stack_members(out, group); });
+    out.key("memory").objects(report.memory, [&](const MemoryUse& use) { memory_members(out, use); });
     out.key("outliers").objects(report.outliers, [&](const Outlier& outlier) {
         out.key("host").string(outlier.host);
         out.key("fact").string(outlier.fact);

@@ -254,6 +254,17 @@ def capped():
     take(0.1)
 
 
+def snapshot_of_growth():
+    torch.cuda.set_per_process_memory_fraction(0.01)
+    torch.cuda.memory._record_memory_history(stacks="python")
+    model, kept = nn.Linear(1024, 1024).cuda(), []
+    try:
+        while True:
+            kept.append(model(torch.rand(1024, 1024, device="cuda")))
+    except torch.cuda.OutOfMemoryError:
+        torch.cuda.memory._dump_snapshot("growth.pickle")
+
+
 def first_product_when_full():
     values = torch.rand(64, 64).cuda()
     kept = take_the_rest()

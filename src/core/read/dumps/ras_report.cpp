@@ -16,7 +16,7 @@ constexpr std::size_t kMostListed = 4096;
 constexpr std::size_t kMostFindings = 256;
 constexpr int kLinesWithinAReport = 12;
 
-std::int64_t count_in(std::string_view digits) {
+std::int64_t number_in_report(std::string_view digits) {
     return parse_integer(digits.substr(0, 18)).value_or(0);
 }
 
@@ -57,7 +57,7 @@ bool RasReader::read_heading(std::string_view text, const Place& place) {
         communicators_ = 0;
     } else if (const auto match = text.starts_with('#') ? communicator.search(text) : std::nullopt) {
         end_section();
-        const auto group = size_of_group_.find(count_in((*match)[1]));
+        const auto group = size_of_group_.find(number_in_report((*match)[1]));
         spans_job_ =
             group != size_of_group_.end() && (gpus_ > 0 ? group->second == gpus_ : communicators_ == 1);
         if ((*match)[2] == "INCOMPLETE") section_ = {RasFinding::Kind::unresponsive, place};
@@ -80,10 +80,11 @@ bool RasReader::read_table_row(std::string_view text) {
     const auto cells = words(text);
     const auto is_count = [](std::string_view cell) { return parse_integer(cell).has_value(); };
     if (std::exchange(awaits_totals_, text.starts_with("(total)")) && !cells.empty()) {
-        gpus_ = count_in(cells.back());
+        gpus_ = number_in_report(cells.back());
     } else if (cells.size() == 8 && is_count(cells[0]) && is_count(cells[4])) {
-        communicators_ += count_in(cells[1].substr(0, 6));
-        if (size_of_group_.size() < kMostListed) size_of_group_[count_in(cells[0])] = count_in(cells[4]);
+        communicators_ += number_in_report(cells[1].substr(0, 6));
+        if (size_of_group_.size() < kMostListed)
+            size_of_group_[number_in_report(cells[0])] = number_in_report(cells[4]);
     } else {
         return awaits_totals_ || text.starts_with("====");
     }
@@ -100,21 +101,23 @@ bool RasReader::read_member(std::string_view text) {
     if (const auto match = spans_job_ ? of_first_release.search(text) : std::nullopt) {
         section_->members.clear();
         for (const auto rank : words((*match)[1], ","))
-            section_->members.push_back({static_cast<int>(count_in(rank.substr(0, 9)))});
+            section_->members.push_back({static_cast<int>(number_in_report(rank.substr(0, 9)))});
         return true;
     }
     if (const auto match = tally.search(text)) {
-        launched_ = count_in((*match)[2]);
-        if (tallies_.size() < kMostListed) tallies_[launched_].ranks = count_in((*match)[1]);
+        launched_ = number_in_report((*match)[2]);
+        if (tallies_.size() < kMostListed) tallies_[launched_].ranks = number_in_report((*match)[1]);
         return true;
     }
     const auto match = member.search(text);
     if (!match || tallies_.size() == kMostListed) return match.has_value();
-    if (!(*match)[2].empty()) tallies_[launched_ = count_in((*match)[3])].ranks = 1;
+    if (!(*match)[2].empty()) tallies_[launched_ = number_in_report((*match)[3])].ranks = 1;
     auto& members = section_->operation.empty() ? section_->members : tallies_[launched_].listed;
     if (members.size() == kMostListed) return true;
-    members.push_back({.pid = static_cast<int>(count_in((*match)[4])), .host = std::string((*match)[5])});
-    if (spans_job_ && !(*match)[1].empty()) members.back().rank = static_cast<int>(count_in((*match)[1]));
+    members.push_back(
+        {.pid = static_cast<int>(number_in_report((*match)[4])), .host = std::string((*match)[5])});
+    if (spans_job_ && !(*match)[1].empty())
+        members.back().rank = static_cast<int>(number_in_report((*match)[1]));
     return true;
 }
 

@@ -43,7 +43,7 @@ std::string names_of(const RankSet& ranks) {
     return name_ranks({ranks.begin(), ranks.end()});
 }
 
-std::string describe(const RecordedCall& call, const Group& group) {
+std::string name_call(const RecordedCall& call, const Group& group) {
     const bool is_named =
         !group.description.empty() && group.description != "default_pg" && group.description != "undefined";
     return fmt::format("`{}` number {}{}", call.operation, call.sequence,
@@ -215,13 +215,13 @@ private:
                 "job.straggler=stalled", "did not finish a collective that the others did",
                 fmt::format("{} did not finish a collective that the other members finished, such as {}; "
                             "the rest of the job waits behind that",
-                            names_of(odd_), describe(unfinished->call, *unfinished->group)));
+                            names_of(odd_), name_call(unfinished->call, *unfinished->group)));
         }
         std::ranges::copy_if(awaited_peers_, std::inserter(idle, idle.end()), is_idle);
         if (idle.empty()) return false;
         odd_ = idle;
         const auto what = missed != nullptr && std::ranges::includes(missed->absent, idle)
-                              ? fmt::format("{}, in which {} wait{}", describe(missed->call, *missed->group),
+                              ? fmt::format("{}, in which {} wait{}", name_call(missed->call, *missed->group),
                                             names_of(missed->waiting), missed->waiting.size() == 1 ? "s" : "")
                               : "the collectives in which other ranks wait";
         return blame("job.straggler=alive", "never entered the collective",
@@ -257,7 +257,7 @@ private:
         return blame(
             "job.straggler=elsewhere", "waits in another process group",
             fmt::format("{} never entered {}, because of a wait in another process group; {} did",
-                        names_of(wait.absent), describe(wait.call, *wait.group), names_of(wait.waiting)));
+                        names_of(wait.absent), name_call(wait.call, *wait.group), names_of(wait.waiting)));
     }
 
     void blame_nobody() {
@@ -265,7 +265,7 @@ private:
         holdup_.finding = by_size_.empty()
                               ? names_of(waiting_) + " wait in sends and receives"
                               : fmt::format("every member entered {}, and none finished it",
-                                            describe(by_size_.front()->call, *by_size_.front()->group));
+                                            name_call(by_size_.front()->call, *by_size_.front()->group));
     }
 
     void add_groups() {

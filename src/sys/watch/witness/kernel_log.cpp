@@ -39,7 +39,7 @@ std::vector<KernelEvent> KernelLog::take_new() {
     std::vector<KernelEvent> events;
     std::array<char, 8192> records{};
     for (int turn = 0; file_ && turn < kMostRecords; ++turn) {
-        const auto count = read(file_.get(), records.data(), records.size());
+        const auto count = ::read(file_.get(), records.data(), records.size());
         if (count < 0 && errno == EPIPE) continue;  // some were overwritten before we came
         if (count <= 0) break;
         for (const auto record : words({records.data(), static_cast<std::size_t>(count)}, "\n")) {
