@@ -83,16 +83,16 @@ public:
         };
         while (const auto notice = feed.next_notice(read)) {
             if (notice->kind == Notice::Kind::started) run_.started(notice->pid);
-            if (notice->kind == Notice::Kind::stalled) report_stall(*notice);
+            if (notice->kind == Notice::Kind::stalled) report_stall(*notice, feed);
             if (notice->kind != Notice::Kind::ended) continue;
             return notice->ending.failed() ? report_failure(*notice) : report_success();
         }
     }
 
 private:
-    void report_stall(const Notice& notice) {
+    void report_stall(const Notice& notice, const watch::Feed& feed) {
         watch::Testimony hang;
-        if (look_at_hang(notice.pid, true, hang).empty()) return;
+        if (look_at_hang(notice.pid, true, hang).empty() || feed.has_output()) return;
         hang_ = std::move(hang);
         resumed_.reset();
         const auto silence = watch::format_duration(notice.silence);

@@ -5,6 +5,7 @@
 
 #include "inputs/inputs.hpp"
 #include "knowledge/rules.hpp"
+#include "util/text.hpp"
 #include "watch/stacks/flight_recorder.hpp"
 #include "watch/stacks/hook.hpp"
 #include "watch/stacks/looks.hpp"
@@ -31,9 +32,16 @@ bool is_named_failure(const Symptom& symptom) {
     return signature != nullptr && signature->role == knowledge::Role::failure;
 }
 
-bool is_a_time_out(const Symptom& symptom) {
-    const auto* signature = knowledge::find_signature(symptom.signature);
-    return signature != nullptr && signature->among_ranks == knowledge::AmongRanks::waited;
+// Jobs that share a home folder write their dumps to the same files.
+bool tells_of_these_time_outs(const JobRecord& recorded, const std::vector<Stand>& stands) {
+    return std::ranges::any_of(recorded.flight_records, [&](const auto& record) {
+        return record->position &&
+               std::ranges::count(stands, record->position->call.sequence, &Stand::sequence) > 0;
+    });
+}
+
+bool misses_a_module(const Symptom& symptom) {
+    return contains(symptom.text, "No module named");
 }
 
 }  // namespace
@@ -88,13 +96,17 @@ void WatchedRun::add_dumps(const watch::Ending& ending, const watch::Observation
                       [](const CallStack& stack) { return stack.kind == CallStack::Kind::crash; });
         evidence.job.stacks.insert(evidence.job.stacks.end(), crashes.begin(), crashes.end());
     }
-    if (std::ranges::none_of(evidence.symptoms, is_a_time_out)) return;
+    if (watch::hook_fills_an_empty_path(job_) && std::ranges::any_of(evidence.symptoms, misses_a_module))
+        evidence.notes.emplace_back(
+            "`run` sets PYTHONPATH: if a script of the job sets it only when it is empty, add --no-stacks");
+    if (evidence.job.stands.empty()) return;
     const auto dumps =
         watch::flight_recorder_dumps(host::real(), seen.variables.empty() ? job_.variables : seen.variables,
                                      std::min(ending.took, kDumpsBeforeEnd));
     if (dumps.empty()) return;
     auto recorded = inputs::read_inputs(dumps);
-    evidence.merge(recorded ? std::move(*recorded) : Evidence{.warnings = {recorded.error().message}});
+    if (!recorded) return evidence.warnings.push_back(recorded.error().message);
+    if (tells_of_these_time_outs(recorded->job, evidence.job.stands)) evidence.merge(std::move(*recorded));
 }
 
 // Libraries also log the errors that their callers expect, so the last one stands in only for a job

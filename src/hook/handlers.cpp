@@ -53,6 +53,27 @@ void on_fault_while_reading(int signal, siginfo_t* info, void* /*context*/) {
     if (info->si_code <= 0) raise(signal);
 }
 
+// The loader's lock may be held by a thread that waits for this one, so a timer ends the reading too.
+class Deadline {
+public:
+    Deadline() {
+        sigevent fault{};
+        fault.sigev_notify = SIGEV_THREAD_ID;
+        fault.sigev_signo = SIGSEGV;
+        fault._sigev_un._tid = static_cast<pid_t>(writer.load());
+        constexpr itimerspec kPatience{.it_value = {.tv_sec = 2}};
+        // Old C libraries have their wrappers in librt, which the job may not have loaded.
+        if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &fault, &timer_) == 0)
+            syscall(SYS_timer_settime, timer_, 0, &kPatience, nullptr);
+    }
+    Deadline(const Deadline&) = delete;
+    Deadline& operator=(const Deadline&) = delete;
+    ~Deadline() { syscall(SYS_timer_delete, timer_); }
+
+private:
+    int timer_ = -1;
+};
+
 void guarded(void (*read)()) {
     struct sigaction guard{};
     guard.sa_sigaction = on_fault_while_reading;
@@ -61,7 +82,10 @@ void guarded(void (*read)()) {
     struct sigaction on_bus{};
     sigaction(SIGSEGV, &guard, &on_segv);
     sigaction(SIGBUS, &guard, &on_bus);
-    if (sigsetjmp(way_out, 1) == 0) read();
+    {
+        const Deadline deadline;
+        if (sigsetjmp(way_out, 1) == 0) read();
+    }
     sigaction(SIGSEGV, &on_segv, nullptr);
     sigaction(SIGBUS, &on_bus, nullptr);
 }
@@ -114,7 +138,9 @@ void put_native_stack() {
     depth = 0;
     guarded([] { _Unwind_Backtrace(note_call, nullptr); });
     put("\nCurrent thread's C stack trace (most recent call first):\n");
-    for (int call = 0; call < depth; ++call) dl_iterate_phdr(put_if_it_holds, &calls[call]);
+    guarded([] {
+        for (int call = 0; call < depth; ++call) dl_iterate_phdr(put_if_it_holds, &calls[call]);
+    });
 }
 
 // "1234.look"
@@ -170,7 +196,7 @@ void on_request(int /*signal*/) {
 void on_fatal_signal(int number, siginfo_t* info, void* /*context*/) {
     auto& signal = *std::ranges::find(fatal_signals, number, &FatalSignal::number);
     constexpr timespec kPause{0, 10'000'000};
-    for (int tries = 0; tries < 100 && !try_to_write(signal.name); ++tries) nanosleep(&kPause, nullptr);
+    for (int tries = 0; tries < 500 && !try_to_write(signal.name); ++tries) nanosleep(&kPause, nullptr);
     sigaction(number, &signal.previous, nullptr);
     signal.previous = {};  // that handler may pass the signal back to this one
     // A fault happens again on return, so the kernel's log and a core file show the real place.

@@ -5,13 +5,17 @@ import sys
 
 _FOLDER = os.path.dirname(__file__)
 
-if sys.version_info >= (3, 6):
-    try:
+try:
+    # `PYTHONPATH=$PYTHONPATH:src` would have left an empty entry where this folder is: the working folder.
+    if os.environ.pop("CUWHY_NO_PYTHONPATH", None) and os.environ["PYTHONPATH"] != _FOLDER:
+        os.environ["PYTHONPATH"] = os.environ["PYTHONPATH"].replace(_FOLDER, _FOLDER + ":")
+        sys.path.insert(sys.path.index(_FOLDER) + 1, os.getcwd())
+    if sys.version_info >= (3, 6):
         import _cuwhy_hook
 
         _cuwhy_hook.install()
-    except Exception:
-        pass  # the job matters more than its stacks
+except Exception:
+    pass  # the job matters more than its stacks
 
 # Give way to the sitecustomize that this one hides. If there is none, Python expects the ImportError.
 sys.path[:] = [entry for entry in sys.path if entry != _FOLDER]

@@ -84,7 +84,7 @@ def test_waits_are_followed_through_groups_and_transfers(cuwhy, tmp_path):
 def test_sizes_may_differ_where_the_collective_allows_it(cuwhy, tmp_path):
     dumps = {rank: [collective(1, "all_to_all", "scheduled", size=rank)] for rank in range(4)}
     report = cuwhy.json("explain", save(tmp_path, dumps))
-    assert "ranks" not in report["failure"] and "none finished it" in report["failure"]["text"]
+    assert "ranks" not in report["failure"] and "every member entered" in report["failure"]["text"]
     assert report["diagnoses"][0]["confidence"] == "possible"
 
 
@@ -100,7 +100,8 @@ def test_one_missing_dump_is_suspect_but_another_nodes_are_not(cuwhy, tmp_path):
     dumps = {rank: WAITING for rank in (0, 1, 3)}
     assert cuwhy.json("explain", save(tmp_path, dumps))["failure"]["ranks"] == [2]
     report = cuwhy.json("explain", save(tmp_path, dumps, range(8)))
-    assert report["verdict"] == "none" and "ranks 2, 4-7 are missing" in report["notes"][0]
+    assert (report["diagnoses"], "ranks" in report["failure"]) == ([], False)
+    assert "ranks 2, 4-7 left no dump" in report["failure"]["text"]
 
 
 def test_a_dump_of_an_earlier_job_is_left_out(cuwhy, tmp_path):
@@ -154,11 +155,43 @@ def test_other_pickles_in_a_folder_are_passed_over(cuwhy, tmp_path):
     assert cuwhy.json("explain", save(tmp_path, with_odd(DONE)))["warnings"] == []
 
 
-def test_run_reads_the_dumps_that_a_time_out_left(cuwhy, tmp_path):
+@pytest.mark.parametrize("number, ranks", [(3, [2]), (9001, None)], ids=["its own", "another job's"])
+def test_run_reads_the_dumps_that_a_time_out_left(cuwhy, tmp_path, number, ranks):
     (tmp_path / "made").mkdir()
     save(tmp_path / "made", with_odd(DONE))
-    time_out = "[rank0]:[E ProcessGroupNCCL.cpp:632] [Rank 0] Watchdog caught collective operation timeout"
+    time_out = (
+        "[rank0]:[E ProcessGroupNCCL.cpp:632] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL("
+        f"SeqNum={number}, OpType=ALLREDUCE, NumelIn=1, NumelOut=1, Timeout(ms)=600000) ran for 600020 milliseconds"
+    )
     script = f"mkdir -p .cache/torch; cp made/* .cache/torch; echo '{time_out}'; exit 1"
     report = watch(cuwhy, tmp_path, ["sh", "-c", script], HOME=tmp_path).report
-    assert report["failure"]["ranks"] == [2]
+    assert report["failure"].get("ranks") == ranks
     assert len(list((tmp_path / ".cache/torch").iterdir())) == 4
+
+
+def test_the_calls_of_a_batch_end_with_it(cuwhy, tmp_path):
+    batch = [collective(2, "send 0->1", "scheduled"), collective(2, "coalesced") | {"is_p2p": True}]
+    assert cuwhy.json("explain", save(tmp_path, with_odd(DONE + batch, DONE + batch)))["verdict"] == "none"
+    report = cuwhy.json("explain", save(tmp_path, with_odd(DONE + batch, DONE + batch + WAITING[2:])))
+    assert report["failure"]["ranks"] == [2]
+
+
+def test_a_broadcast_may_end_at_its_root_first(cuwhy, tmp_path):
+    dumps = {rank: [collective(1, "broadcast", "scheduled" if rank else "completed")] for rank in range(2)}
+    assert "ranks" not in cuwhy.json("explain", save(tmp_path, dumps, range(2)))["failure"]
+
+
+def test_groups_whose_members_are_not_listed(cuwhy, tmp_path):
+    dumps = {rank: [*DONE, collective(1, state="scheduled", group=str(rank + 1))] for rank in range(2)} | {
+        2: DONE
+    }
+    report = cuwhy.json("explain", save(tmp_path, dumps, []))
+    assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([2], "possible")
+
+
+def test_a_log_that_speaks_of_segments_is_no_dump(cuwhy):
+    lines = [
+        {"pid": 7, "msg": "segments", "total_size": 1},
+        {"pid": 7, "msg": "RuntimeError: CUDA out of memory."},
+    ]
+    assert cuwhy.explain("\n".join(map(json.dumps, lines)))["diagnoses"][0]["cause"] == "out-of-memory"

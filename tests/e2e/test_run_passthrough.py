@@ -95,7 +95,7 @@ def test_the_job_inherits_what_cuwhy_did(cuwhy):
         subprocess.run(
             ["sh", "-c", wrapper, "sh", *prefix, "sh", "-c", look], capture_output=True
         ).stdout.splitlines()
-        for prefix in ([], [cuwhy.path, "run", "--side-logs", "none"])
+        for prefix in ([], [cuwhy.path, "run", "--side-logs", "none", "--no-stacks"])
     ]
     assert sorted(outputs[0]) == sorted(outputs[1])
 

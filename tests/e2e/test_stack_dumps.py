@@ -269,3 +269,31 @@ def test_the_kernel_that_a_tool_names(cuwhy, text, line):
     assert kernel == {"function": "ops::scale", "file": "/src/scale.cu" if line else ""} | (
         {"line": line} if line else {}
     )
+
+
+def test_one_look_settles_nothing_and_two_files_are_two_looks(cuwhy, tmp_path):
+    places = [IN_ALL_REDUCE, UPLOADING, IN_ALL_REDUCE]
+    text = "".join(f"=== rank {rank} ===\n" + py_spy(40 + rank, calls) for rank, calls in enumerate(places))
+    for name, confidence in [("first.txt", "possible"), ("second.txt", "likely")]:
+        (tmp_path / name).write_text(labelled("2026-12-31 08:50:01 ", text))
+        report = cuwhy.json("explain", tmp_path)
+        assert (report["diagnoses"][0]["confidence"], groups(report)) == (
+            confidence,
+            [("rank 1", True), ("ranks 0, 2", False)],
+        )
+
+
+@pytest.mark.parametrize(
+    "calls, state", [(UPLOADING, "active"), (IN_BARRIER, "idle")], ids=["it spins", "another stage"]
+)
+def test_under_nccl_a_rank_elsewhere_may_wait_too(cuwhy, calls, state):
+    look = py_spy(40, calls, state) + "".join(py_spy(pid, IN_ALL_REDUCE) for pid in (41, 42, 43))
+    report = cuwhy.explain(look + look)
+    assert {one["confidence"] for one in report["diagnoses"]} <= {"possible"} and not report["ruled_out"]
+    assert groups(report)[0] == ("process 40", True)
+
+
+def test_ranks_that_receive_from_each_other_hold_up_the_barrier(cuwhy):
+    receiving = [("train.py", 4, "<module>"), (C10D, 20, "recv")]
+    report = cuwhy.explain(py_spy(40, receiving) + py_spy(41, receiving) + py_spy(42, IN_BARRIER))
+    assert groups(report) == [("processes 40, 41", True), ("process 42", False)]

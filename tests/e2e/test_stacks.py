@@ -108,7 +108,7 @@ def test_a_rank_that_still_works_is_slow_and_no_failure(cuwhy, tmp_path, bare_py
     body = "def deeper(): time.sleep(0.3); deeper()\nif rank == 0: deeper()\ndist.all_reduce()"
     report = look(cuwhy, tmp_path, bare_python, body)
     assert (report["verdict"], odd_ones(report)[0]["ranks"]) == ("none", [0])
-    assert "slow rather than stuck" in report["notes"][0]
+    assert "perhaps only slow" in report["notes"][0]
 
 
 def test_a_job_that_is_at_the_same_lines_in_each_step_is_no_hang(cuwhy, tmp_path, bare_python):
@@ -272,3 +272,49 @@ def test_an_ordinary_user_needs_nothing_else(cuwhy):
     finally:
         shutil.rmtree(folder)
     assert json.loads(done.stderr)["user_frame"]["function"] == "load"
+
+
+def test_a_rank_that_is_at_work_through_a_stall_is_named_without_a_cause(cuwhy, tmp_path, bare_python):
+    body = "print(flush=True)\nif rank == 1: os.system('exec yes >/dev/null')\ndist.all_reduce()"
+    command = as_ranks(3, [bare_python, write_job(tmp_path, body)[1]])
+    path = tmp_path / "report.json"
+    with running(tmp_path, [cuwhy.path, "run", "--stall", "2s", "--report", path, "--", *command], 3):
+        wait_for(lambda: '"odd": true' in path.read_text() and path.read_text().endswith("}\n"))
+        report = json.loads(path.read_text())
+    assert (report["diagnoses"], report["failure"]["ranks"]) == ([], [1])
+
+
+def test_a_wait_for_an_asynchronous_collective_counts_as_one(cuwhy, tmp_path, bare_python):
+    body = "lock = threading.Lock(); lock.acquire()\nif rank == 0: time.sleep(600)\nlock.acquire()  # work.wait()"
+    report = look(cuwhy, tmp_path, bare_python, body)
+    assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([0], "likely")
+
+
+def test_a_look_does_not_end_a_pause(cuwhy, tmp_path, bare_python):
+    assert look(cuwhy, tmp_path, bare_python, "import signal; signal.pause()", ranks=1)["verdict"] == "none"
+
+
+def test_a_script_that_adds_to_an_empty_path_still_gets_the_working_folder(cuwhy, tmp_path):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "model.py").touch()
+    (tmp_path / "tools/train.py").write_text("import model")
+    variables = {name: value for name, value in environment().items() if name != "PYTHONPATH"}
+    for path, status in [("$PYTHONPATH:/opt", 0), ("${PYTHONPATH:-.}", 1)]:
+        script = f"PYTHONPATH={path} {sys.executable} tools/train.py"
+        done = cuwhy.run("run", "sh", "-c", script, env=variables, cwd=tmp_path)
+        assert (done.returncode, "--no-stacks" in done.err) == (status, bool(status))
+
+
+def test_a_crash_stays_one_while_another_thread_holds_the_loaders_lock(cuwhy, tmp_path):
+    body = """visit = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: time.sleep(600))
+threading.Thread(target=ctypes.CDLL(None).dl_iterate_phdr, args=(visit, None)).start()
+time.sleep(0.5); ctypes.string_at(0)"""
+    done = watch(cuwhy, tmp_path, write_job(tmp_path, body))
+    assert (done.returncode, done.report["user_frame"]["line"]) == (-signal.SIGSEGV, FIRST_LINE + 2)
+
+
+def test_a_childs_crash_is_not_why_a_job_gave_up_later(cuwhy, tmp_path):
+    report = watch(
+        cuwhy, tmp_path, write_job(tmp_path, "if os.fork() == 0: os.abort()\nos.wait(); sys.exit(3)")
+    ).report
+    assert ("failure" in report, odd_ones(report), len(report["stacks"])) == (False, [], 1)

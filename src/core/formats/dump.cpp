@@ -60,17 +60,30 @@ Result<Tree> read_json_documents(PeekSource& input) {
 
 std::optional<DumpKind> dump_kind_of(std::string_view head) {
     const auto has = [&](std::string_view key) { return contains(head, key); };
+
+    if (is_pickle(head)) {
+        constexpr std::size_t kToTheFirstKey = 40;
+        if (has("pg_config") || has("profiling_name")) return DumpKind::flight_recorder;
+        const bool is_a_snapshot = contains(head.substr(0, kToTheFirstKey), "segments") &&
+                                   (has("total_size") || has("device_traces"));
+        return is_a_snapshot ? std::optional(DumpKind::memory_snapshot) : std::nullopt;
+    }
     const auto start = trim(head.substr(0, 256));
-    if (!is_pickle(head) && !start.starts_with('{') && !start.starts_with('[')) return std::nullopt;
+    if (!start.starts_with('{') && !start.starts_with('[')) return std::nullopt;
     // A log of JSON lines may quote any of the keys, but does not begin with one.
-    static const Pattern first_key(
-        R"re(^(?:\[\s*)?\{\s*"(?:comm_lib_version|device_traces|entries|nccl_comm_state|nccl_version|pg_config|pid|segments|version)")re");
-    if (!is_pickle(head) && !first_key.found_in(start)) return std::nullopt;
-    if (has("pg_config") || (has("profiling_name") && has("seq_id"))) return DumpKind::flight_recorder;
-    if (has("segments") && (has("total_size") || has("device_traces"))) return DumpKind::memory_snapshot;
-    if (start.starts_with('[') && has("\"owns_gil\"")) return DumpKind::py_spy;
-    if (has("\"communicators_count\"")) return DumpKind::ras_report;
-    return std::nullopt;
+    static const Pattern first_key(R"re(^(\[\s*)?\{\s*"(\w+)")re");
+    const auto match = first_key.search(start);
+    if (!match) return std::nullopt;
+    const auto key = " " + std::string((*match)[2]) + " ";
+    if (!(*match)[1].empty())
+        return key == " pid " && has("\"owns_gil\"") ? std::optional(DumpKind::py_spy) : std::nullopt;
+    if (key == " nccl_version " && has("\"communicators_count\"")) return DumpKind::ras_report;
+    if (key == " segments " && has("\"total_size\"")) return DumpKind::memory_snapshot;
+    const bool is_its_key =
+        contains(" comm_lib_version entries nccl_comm_state nccl_version pg_config version ", key);
+    return is_its_key && (has("\"pg_config\"") || has("\"profiling_name\""))
+               ? std::optional(DumpKind::flight_recorder)
+               : std::nullopt;
 }
 
 Result<Tree> read_dump(PeekSource& input) {

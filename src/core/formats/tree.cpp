@@ -14,7 +14,9 @@ std::string_view Value::text() const {
 
 std::int64_t Value::integer(std::int64_t otherwise) const {
     const auto& node = tree_->nodes_[index_];
-    return node.kind == Tree::Kind::integer ? node.value : parse_integer(text()).value_or(otherwise);
+    constexpr std::size_t kMostDigits = 20;
+    if (node.kind == Tree::Kind::integer) return node.value;
+    return node.size <= kMostDigits ? parse_integer(text()).value_or(otherwise) : otherwise;
 }
 
 std::size_t Value::size() const {

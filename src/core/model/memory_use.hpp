@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -35,6 +36,8 @@ struct MemoryUse {
     std::int64_t steps = 0;             // of a loop that the history shows; 0 if it shows none
     std::int64_t growth = 0;            // in each; 0 if there is no steady growth
     std::vector<std::int64_t> history;  // the most that tensors held in each of equally many events
+
+    std::int64_t cached() const { return std::max<std::int64_t>(0, reserved - allocated - fragmented); }
 };
 
 }  // namespace cuwhy

@@ -24,6 +24,12 @@ std::string in_short(const Frame& frame) {
     return "`" + frame.function + "`" + (where.empty() ? "" : ", " + where);
 }
 
+CallStack::Pace pace_between(const CallStack& earlier, const CallStack& later) {
+    using enum CallStack::Pace;
+    if (!same_calls(earlier.frames, later.frames)) return moving;
+    return later.pace == unknown ? busy : later.pace == asleep ? stuck : later.pace;
+}
+
 std::string crashed_library(const CallStack& crash) {
     static const Pattern runtime(R"(^(?:lib(?:c|m|pthread|stdc\+\+|gcc_s)[.-]|ld-|linux-vdso))");
     const auto& libraries = crash.libraries;

@@ -34,11 +34,15 @@ struct CallStack {
     int parent = 0;
     std::vector<Frame> frames;  // outermost first
     Pace pace = Pace::unknown;
+    bool uses_gloo = false;              // and no NCCL, so that it waits where it calls, and never spins
     std::string fault;                   // "Segmentation fault"
     std::vector<std::string> libraries;  // that a crash's native calls were in, innermost first
     bool links_gpu_code = false;         // the first of them does, whatever it is called
     bool in_native_thread = false;  // the crash, as far as the dump shows; the frames are another thread's
 };
+
+// By two dumps of one process.
+CallStack::Pace pace_between(const CallStack& earlier, const CallStack& later);
 
 // The library that crashed, or that called the C runtime in which the crash was; empty if unknown.
 std::string crashed_library(const CallStack& crash);

@@ -147,7 +147,7 @@ void LineParser::line(std::uint64_t number, std::string_view text) {
     const bool is_own = posts_.read(line.message, text, place_, line.logged());
     place_.post = posts_.current();
     if (!is_own) return messages_.end();
-    dumps_.read(line.message, place_);
+    dumps_.read(line.body, place_);
     const auto kind = tracebacks_.read(line.body, place_);
     if (kind == TracebackReader::Line::chain) messages_.note_chain();
     if (line.message.empty()) {

@@ -26,21 +26,25 @@ std::optional<Frame> line_of_the_odd(const std::vector<StackGroup>& groups) {
     return line;
 }
 
-bool is_the_failure(const CallStack& crash, const Inquiry& inquiry) {
+// A job may try something in a child, and get over its crash.
+bool is_the_failure(const Present& present, const Inquiry& inquiry) {
     static const Pattern of_a_death(
-        "Fatal Python error|killed by signal|exited unexpectedly|Segmentation fault", Pattern::Case::any);
+        "Fatal Python error|killed by signal|exited unexpectedly|Segmentation "
+        "fault|SIG(?:SEGV|ABRT|BUS|FPE|ILL)");
     const auto& failure = inquiry.record.failure;
     if (!inquiry.suspects.empty()) return only_tells_of_a_death(inquiry.suspects.front().account.signature);
-    if (!failure) return crash.place.line == 0;
-    return inquiry.course->ending != Ending::failed || of_a_death.found_in(failure->text);
+    const auto tells_of_it = [](const Reading& one) { return only_tells_of_a_death(one.symptom->signature); };
+    if (!failure)
+        return inquiry.record.facts.has("job.signal") || std::ranges::any_of(present.readings, tells_of_it);
+    return inquiry.course->ending == Ending::killed || of_a_death.found_in(failure->text);
 }
 
 void add_crash(const CallStack& crash, const StackGroup& group, Inquiry& inquiry) {
-    if (!is_the_failure(crash, inquiry)) return;
     show_line(group.user_frame, inquiry);
     if (!inquiry.suspects.empty()) return;
     Record& record = inquiry.record;
-    if (crash.place.line == 0) record.failure = Quote{crash.place, group.who + " " + group.state};
+    if (crash.place.line == 0 || !record.failure)
+        record.failure = Quote{crash.place, group.who + " " + group.state};
     record.gives_no_reason = true;
     record.may_concern_gpu = false;
     inquiry.course->ending = Ending::killed;
@@ -53,7 +57,8 @@ void add_hang(const Timeline& timeline, Inquiry& inquiry) {
     if (onset.stragglers) record.odd_ranks = onset.stragglers->ranks;
     if (onset.stragglers || (onset.is_held_up && holdup.why))
         show_line(line_of_the_odd(holdup.groups), inquiry);
-    if (holdup.kind == Holdup::Kind::loader && holdup.is_settled && !record.failure) {
+    if (holdup.kind == Holdup::Kind::own_work && holdup.is_settled && !record.failure) {
+        record.odd_ranks = holdup.odd_ranks;
         record.failure = Quote{holdup.place, holdup.finding};
         record.failure->place.line = 0;
         show_line(line_of_the_odd(holdup.groups), inquiry);
@@ -71,7 +76,10 @@ void add_hang(const Timeline& timeline, Inquiry& inquiry) {
 
 void add_whereabouts(const Timeline& timeline, Inquiry& inquiry) {
     auto& groups = inquiry.record.stacks = fault_groups(timeline.present, timeline.crash);
-    if (timeline.crash != nullptr) add_crash(*timeline.crash, groups.back(), inquiry);
+    if (timeline.crash != nullptr) {
+        groups.back().odd = is_the_failure(timeline.present, inquiry);
+        if (groups.back().odd) add_crash(*timeline.crash, groups.back(), inquiry);
+    }
     add_hang(timeline, inquiry);
     // Ranks that an error of another left waiting are not at fault, wherever they are.
     const bool has_other_cause = timeline.onset.ending <= Ending::exited;

@@ -9,25 +9,21 @@
 
 namespace cuwhy::render {
 
-std::string in_units(std::int64_t bytes) {
-    return format_bytes(static_cast<double>(bytes));
-}
-
 std::string headline_of(const MemoryUse& use) {
     using enum MemoryUse::Moment;
     const auto when = use.moment == out_of_memory
-                          ? " when " + in_units(use.requested) + " more could not be had"
+                          ? " when " + format_bytes(use.requested) + " more could not be had"
                       : use.moment == peak ? " at their peak"
                                            : "";
     return fmt::format("GPU {} in {}: tensors held {}{}", use.place.gpu.value_or(0),
                        base_name(use.place.member.empty() ? use.place.source : use.place.member),
-                       in_units(use.held), when);
+                       format_bytes(use.held), when);
 }
 
 std::string amount_of(const MemoryUse::Holder& holder) {
-    return fmt::format("{} in {} tensor{}{}", in_units(holder.bytes), holder.tensors,
+    return fmt::format("{} in {} tensor{}{}", format_bytes(holder.bytes), holder.tensors,
                        holder.tensors == 1 ? "" : "s",
-                       holder.growth > 0 ? ", " + in_units(holder.growth) + " more with each step" : "");
+                       holder.growth > 0 ? ", " + format_bytes(holder.growth) + " more with each step" : "");
 }
 
 std::string line_of(const MemoryUse::Holder& holder) {
@@ -37,21 +33,24 @@ std::string line_of(const MemoryUse::Holder& holder) {
 std::vector<std::pair<std::string, std::string>> remarks_on(const MemoryUse& use) {
     std::vector<std::pair<std::string, std::string>> remarks;
     remarks.emplace_back(
-        "fragments",
-        fmt::format("at the snapshot, {} of the {} reserved lay free between tensors; the largest free "
-                    "block was {}",
-                    in_units(use.fragmented), in_units(use.reserved), in_units(use.largest_free)));
+        "reserved",
+        fmt::format("{} at the snapshot: {} in tensors, {} in fragments between them, and {} "
+                    "cached; the largest free block is {}",
+                    format_bytes(use.reserved), format_bytes(use.allocated), format_bytes(use.fragmented),
+                    format_bytes(use.cached()), format_bytes(use.largest_free)));
     remarks.emplace_back(
         "growth", use.growth > 0
-                      ? fmt::format("{} with each step, over {} steps", in_units(use.growth), use.steps)
+                      ? fmt::format("{} with each step, over {} steps", format_bytes(use.growth), use.steps)
                   : use.steps > 0       ? fmt::format("no steady growth over {} steps", use.steps)
                   : use.history.empty() ? "unknown, as the snapshot has no history"
                                         : "unknown, as the history shows no five steps of a model");
     const auto unplaced = std::ranges::find_if(use.holders, [](const auto& holder) { return !holder.frame; });
-    if (unplaced != use.holders.end() && unplaced->bytes * 4 >= use.held)
-        remarks.emplace_back("no line",
-                             "the backward pass made those, or they are older than the call of "
-                             "`torch.cuda.memory._record_memory_history()`");
+    if (unplaced == use.holders.end() || unplaced->bytes * 4 < use.held) return remarks;
+    const std::string recording = "`torch.cuda.memory._record_memory_history()`";
+    remarks.emplace_back(
+        "no line", use.holders.size() == 1
+                       ? "to have the lines, call " + recording + " before the model is made"
+                       : "the backward pass made those, or they are older than the call of " + recording);
     return remarks;
 }
 

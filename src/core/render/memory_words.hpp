@@ -8,7 +8,6 @@
 // What every format says about a memory snapshot.
 namespace cuwhy::render {
 
-std::string in_units(std::int64_t bytes);
 // "GPU 0 in oom.pickle: tensors held 21 GiB when 2 GiB could not be had"
 std::string headline_of(const MemoryUse& use);
 // "12 GiB in 40 tensors, 300 MiB more with each step"

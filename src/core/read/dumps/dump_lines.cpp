@@ -22,9 +22,7 @@ void DumpLines::keep(std::vector<CallStack> stacks) {
         const auto known = stack.kind == CallStack::Kind::look ? look_at_.find(who) : look_at_.end();
         if (known != look_at_.end()) {
             auto& [progress, earlier] = stacks_[known->second];
-            if (stack.pid != 0)
-                stack.pace = same_calls(stack.frames, earlier.frames) ? CallStack::Pace::stuck
-                                                                      : CallStack::Pace::moving;
+            if (stack.pid != 0) stack.pace = pace_between(earlier, stack);
             progress = progress_;
             earlier = std::move(stack);
         } else if (stacks_.size() == kMostDumpedStacks) {

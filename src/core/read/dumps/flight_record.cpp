@@ -17,6 +17,7 @@ using formats::Value;
 using State = FlightRecord::Position::State;
 
 constexpr std::size_t kMostGroups = 1024;
+constexpr std::size_t kMostBytesOfMembers = std::size_t{4} << 20;
 constexpr std::size_t kLongestWord = 64;
 constexpr std::size_t kFinishedCallsKept = 4;
 constexpr std::size_t kCallsKept = 16;
@@ -49,7 +50,8 @@ std::vector<RankRun> members_in(std::string_view list) {
 }
 
 struct Entry {
-    explicit Entry(Value fields) : fields(fields), name(fields["profiling_name"].text()) {}
+    explicit Entry(Value fields)
+        : fields(fields), name(fields["profiling_name"].text().substr(0, 2 * kLongestWord)) {}
 
     // "nccl:send 0->1"
     std::string_view operation() const {
@@ -99,13 +101,18 @@ RecordedCall call_of(const Entry& entry) {
 
 class Recording {
 public:
-    explicit Recording(Value dump) {
-        for (const auto config : dump["pg_config"]) {
-            if (record_.groups.size() == kMostGroups) break;
+    explicit Recording(Value dump) : status_(dump["pg_status"]) {
+        const auto configs = dump["pg_config"];
+        std::size_t allowance = kMostBytesOfMembers;
+        for (std::size_t index = 0; index < std::min(configs.size(), kMostGroups); ++index) {
+            const auto config = configs.at(index);
+            const auto members = config["ranks"].text();
             auto& group =
                 record_.groups[index_of(std::string(config["name"].text().substr(0, kLongestWord)))];
             group.description = config["desc"].text().substr(0, kLongestWord);
-            if (group.members.empty()) group.members = members_in(config["ranks"].text());
+            if (members.size() > allowance) continue;
+            allowance -= members.size();
+            group.members = members_in(members);
         }
         for (const auto fields : dump["entries"]) add(Entry(fields));
     }
@@ -118,10 +125,13 @@ public:
         if (!newest_) return std::move(record_);
         record_.backend = newest_->name.substr(0, std::min(newest_->name.find(':'), kLongestWord));
         record_.last_second = newest_->fields["time_created_ns"].integer() / 1'000'000'000;
-        const Entry& entry = oldest_unfinished_ ? *oldest_unfinished_ : *newest_;
+        const auto oldest =
+            std::ranges::min_element(unfinished_, {}, [](const auto& one) { return one.second.first; });
+        const bool waits = oldest != unfinished_.end();
+        const Entry& entry = waits ? oldest->second.second : *newest_;
         static const Pattern other_end(R"((?:->|<-)(\d{1,6})$)");
         const auto peer = other_end.search(entry.name);
-        record_.position = {entry.state(),
+        record_.position = {waits ? State::unfinished : std::min(entry.state(), State::retired),
                             index_of(entry.group()),
                             call_of(entry),
                             entry.is_transfer(),
@@ -140,15 +150,25 @@ private:
         return found->second;
     }
 
+    // A dump that leaves out what has completed lacks the ends of such batches.
+    bool has_nothing_pending(const Entry& entry) const {
+        const auto status = status_[std::to_string(entry.fields["pg_id"].integer())];
+        return status["last_enqueued_collective"].integer(-1) ==
+               status["last_completed_collective"].integer(-2);
+    }
+
     void add(const Entry& entry) {
         if (entry.name.empty() || record_.groups.size() > kMostGroups) return;
         const auto index = index_of(entry.group());
         RecordedGroup& group = record_.groups[index];
         const auto state = entry.state();
         newest_ = entry;
-        if (state == State::unfinished && !oldest_unfinished_) oldest_unfinished_ = entry;
-        // A batch of sends and receives ends in an entry of that name.
-        if (entry.is_transfer() || entry.operation() == "coalesced") return;
+        // PyTorch updates only the entry that ends a batch of calls, and never those in the batch.
+        const bool ends_a_batch = entry.operation() == "coalesced";
+        if (ends_a_batch && state != State::unfinished) unfinished_.erase(index);
+        if (state == State::unfinished && !(entry.is_transfer() && has_nothing_pending(entry)))
+            unfinished_.try_emplace(index, ++count_, entry);
+        if (entry.is_transfer() || ends_a_batch) return;
         const auto sequence = std::max<std::int64_t>(entry.sequence(), 0);
         // A dump may leave out all that has completed.
         if (group.entered < 0) group.finished = sequence - 1;
@@ -159,10 +179,12 @@ private:
         if (kept.size() < kCallsKept) kept.push_back(entry);
     }
 
+    Value status_;
     FlightRecord record_;
     std::map<std::string, std::size_t> indexes_;
-    std::vector<std::vector<Entry>> kept_;  // for each group
-    std::optional<Entry> oldest_unfinished_;
+    std::vector<std::vector<Entry>> kept_;                             // for each group
+    std::map<std::size_t, std::pair<std::size_t, Entry>> unfinished_;  // each group's oldest, with its order
+    std::size_t count_ = 0;
     std::optional<Entry> newest_;
 };
 

@@ -49,22 +49,18 @@ void add_segment(Value segment, Gpu& gpu) {
     if (is_in_use && segment["is_expandable"].integer() == 0) use.fragmented += free;
 }
 
-std::string bytes_text(std::int64_t bytes) {
-    return format_bytes(static_cast<double>(bytes));
-}
-
 void add_findings(const MemoryUse& use, Evidence& evidence) {
     const auto& grower = std::ranges::max_element(use.holders, {}, &MemoryUse::Holder::growth);
     if (use.growth > 0 && grower != use.holders.end() && grower->frame) {
         const auto where = fmt::format("{}:{}", base_name(grower->frame->file), grower->frame->line);
-        evidence.facts.add({"snapshot.growth", bytes_text(use.growth), Origin::printed, {}, use.place});
+        evidence.facts.add({"snapshot.growth", format_bytes(use.growth), Origin::printed, {}, use.place});
         evidence.facts.add({"snapshot.grower", where, Origin::printed, {}, use.place});
     }
     if (use.moment != MemoryUse::Moment::out_of_memory) return;
     evidence.symptoms.push_back(
         {.signature = "torch-snapshot-out-of-memory",
          .place = use.place,
-         .text = fmt::format("the history ends in a failed allocation of {}", bytes_text(use.requested)),
+         .text = fmt::format("the history ends in a failed allocation of {}", format_bytes(use.requested)),
          .form = Symptom::Form::raised});
     const auto add = [&](FactName name, std::int64_t bytes) {
         evidence.facts.add({std::move(name), std::to_string(bytes), Origin::printed, {}, use.place});

@@ -14,6 +14,7 @@ constexpr std::size_t kDeepestStack = 200;
 constexpr std::size_t kMostThreads = 256;
 constexpr std::size_t kMostOpenDumps = 8192;
 constexpr std::size_t kLongestName = 500;
+constexpr std::size_t kLongestCaption = 60;
 constexpr int kLinesWithinADump = 6;
 constexpr int kLinesOfLocals = 60;
 
@@ -107,6 +108,9 @@ bool PythonStackReader::read_faulthandler_head(std::string_view text, const Plac
 }
 
 bool PythonStackReader::read_py_spy_head(std::string_view text, const Place& place) {
+    // As a loop over the processes echoes it.
+    static const Pattern caption(R"(^\W*(?:pid\W*\d+\W*)?rank\W*(\d+)\W*(?:pid\W*\d+\W*)?$)",
+                                 Pattern::Case::any);
     static const Pattern process(R"(^(Parent )?Process (\d+): \S)");
     static const Pattern thread(
         R"re(^Thread (?:(\d+|0x\w+) )?\((?:idle|active)(?:\+gil)?\)(?:: "(.*)")?$)re");
@@ -114,7 +118,11 @@ bool PythonStackReader::read_py_spy_head(std::string_view text, const Place& pla
     Dump* dump = open != open_.end() && open->second.is_py_spys ? &open->second : nullptr;
     if (text.starts_with("Python v")) return dump != nullptr;
     if (const auto match = contains(text.substr(0, 15), "Process ") ? process.search(text) : std::nullopt) {
-        if ((*match)[1].empty()) start(place, true).stack.pid = small_number((*match)[2]);
+        if ((*match)[1].empty()) {
+            CallStack& stack = start(place, true).stack;
+            stack.pid = small_number((*match)[2]);
+            if (const auto named = caption.search(caption_)) stack.place.rank = small_number((*named)[1]);
+        }
         if (!(*match)[1].empty() && dump != nullptr) dump->stack.parent = small_number((*match)[2]);
         return true;
     }
@@ -169,6 +177,7 @@ void PythonStackReader::read(std::string_view text, const Place& place) {
     const bool belongs =
         read_faulthandler_head(text, place) || read_py_spy_head(text, place) ||
         (open != open_.end() && (read_native_frame(text, open->second) || read_frame(text, open->second)));
+    if (!text.empty()) caption_ = text.size() < kLongestCaption ? text : "";
     if (open != open_.end() && (text == "Arguments:" || text == "Locals:")) {
         lines_left_ = kLinesOfLocals;
     } else {

@@ -43,7 +43,8 @@ private:
 
     std::map<int, Dump> open_;  // by rank
     std::vector<CallStack> ended_;
-    int lines_left_ = 0;  // until the open dumps count as over
+    std::string caption_;  // the line before, if it may name a rank
+    int lines_left_ = 0;   // until the open dumps count as over
 };
 
 std::vector<CallStack> read_py_spy_json(formats::Value threads, const Place& place);

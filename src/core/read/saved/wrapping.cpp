@@ -12,6 +12,7 @@
 #include "read/speech/post_marks.hpp"
 #include "read/traceback.hpp"
 #include "util/count_bytes.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::read {
@@ -52,6 +53,9 @@ bool starts_afresh(std::string_view line, std::string_view next) {
     };
     const auto mark = post_mark_of(trim(line));
     const bool fills_its_line = mark && mark->kind != PostMark::Kind::inline_name;
+    // Many ranks' dumps repeat their longest frame, which is no margin.
+    static const Pattern py_spy_frame(R"(\S \(\S+\.py:\d+\)$)");
+    if (line.ends_with(')') && py_spy_frame.found_in(line)) return true;
     return is_drawn(trim(line)) || is_drawn(said) || first_word(line) == first_word(next) ||
            said.starts_with("File \"") || said.starts_with("Traceback (") || find_exception(said) == 0 ||
            unwrap(said).body.size() != said.size() || post_mark_of(said) || fills_its_line;

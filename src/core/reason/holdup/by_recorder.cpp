@@ -18,7 +18,7 @@ using RankSet = std::set<int>;
 
 // Ranks stop within seconds of one another, so an older dump is an earlier job's, under the same name.
 constexpr std::int64_t kSecondsOfOneStop = 3600;
-constexpr std::size_t kDumpsForEachMissing = 3;
+constexpr std::size_t kMostBlamedUnheard = 2;
 constexpr std::size_t kMostMembers = 1 << 20;
 
 struct Group {
@@ -79,7 +79,8 @@ public:
                             records_.size() == 1 ? "dump" : fmt::format("{} dumps", records_.size())));
             return std::move(holdup_);
         }
-        if (!blame_mismatch() && !blame_ends_of_chains() && !blame_unheard() && !blame_other_groups())
+        if (!blame_mismatch() && !blame_ends_of_chains() && !blame_unheard() && !blame_other_groups() &&
+            !blame_unlisted())
             blame_nobody();
         holdup_.backend = records_.at(*waiting_.begin())->backend;
         holdup_.odd_ranks.assign(odd_.begin(), odd_.end());
@@ -202,7 +203,12 @@ private:
         for (const Wait* wait : by_size_) {
             std::ranges::copy_if(wait->absent, std::inserter(idle, idle.end()), is_idle);
             if (missed == nullptr && !idle.empty()) missed = wait;
-            if (wait->finished.empty() || !wait->absent.empty() || !wait->unheard.empty()) continue;
+            // One end of these can finish long before the others.
+            const bool has_a_root =
+                contains(" broadcast reduce scatter gather ", " " + wait->call.operation + " ");
+            if (has_a_root || wait->finished.size() < wait->waiting.size() || !wait->absent.empty() ||
+                !wait->unheard.empty())
+                continue;
             stalled.insert(wait->waiting.begin(), wait->waiting.end());
             if (unfinished == nullptr) unfinished = wait;
         }
@@ -228,23 +234,41 @@ private:
                      names_of(odd_) + " never entered " + what);
     }
 
-    // Many missing dumps are likelier to lie on other nodes.
+    // Dumps are missing because their ranks died, or because they lie on other nodes.
     bool blame_unheard() {
         RankSet unheard;
         for (const Wait* wait : by_size_) unheard.insert(wait->unheard.begin(), wait->unheard.end());
         std::ranges::copy_if(awaited_peers_, std::inserter(unheard, unheard.end()),
                              [&](int rank) { return !records_.contains(rank); });
         if (unheard.empty()) return false;
-        if (unheard.size() > 1 ? unheard.size() * kDumpsForEachMissing > records_.size()
-                               : records_.size() < 2) {
-            holdup_.notes.push_back(
-                "the dumps of " + names_of(unheard) +
-                " are missing, and those may be the ranks to look at: gather every node's");
-            return true;
-        }
+        holdup_.kind = Holdup::Kind::partial;
+        holdup_.finding = fmt::format("{} left no dump, and {} wait", names_of(unheard), names_of(waiting_));
+        holdup_.notes.emplace_back(
+            "gather the dumps of every node; a rank that wrote none has probably died");
+        if (unheard.size() > kMostBlamedUnheard || unheard.size() >= records_.size()) return true;
         odd_ = unheard;
-        return blame("job.straggler=behind", "left no dump",
-                     names_of(odd_) + " left no dump, and every other rank that is awaited has arrived");
+        holdup_.odd_state = "left no dump";
+        holdup_.why = FactValue("job.straggler=behind");
+        return true;
+    }
+
+    // PyTorch 2.8 does not list the members of Gloo's groups.
+    bool blame_unlisted() {
+        if (std::ranges::none_of(by_size_, [](const Wait* wait) { return wait->group->members.empty(); }))
+            return false;
+        RankSet idle;
+        for (const auto& [rank, record] : records_) {
+            if (!waiting_.contains(rank)) idle.insert(rank);
+        }
+        if (!idle.empty() && idle.size() <= waiting_.size()) {
+            odd_ = idle;
+            return blame("job.straggler=behind", "in no collective",
+                         fmt::format("{} had no collective pending, while {} waited", names_of(idle),
+                                     names_of(waiting_)));
+        }
+        holdup_.kind = Holdup::Kind::partial;
+        holdup_.finding = names_of(waiting_) + " wait, in groups whose members the dumps do not list";
+        return true;
     }
 
     // Each waits in a group for a rank that waits in another.
@@ -253,19 +277,25 @@ private:
             std::ranges::find_if(by_size_, [](const Wait* wait) { return !wait->absent.empty(); });
         if (found == by_size_.end()) return false;
         const Wait& wait = **found;
-        if (wait.absent.size() < wait.waiting.size()) odd_ = wait.absent;
+        const auto transfers = [&](int rank) {
+            return records_.at(rank)->position && records_.at(rank)->position->is_transfer;
+        };
+        if (wait.absent.size() < wait.waiting.size() || std::ranges::all_of(wait.absent, transfers))
+            odd_ = wait.absent;
         return blame(
-            "job.straggler=elsewhere", "waits in another process group",
-            fmt::format("{} never entered {}, because of a wait in another process group; {} did",
-                        names_of(wait.absent), name_call(wait.call, *wait.group), names_of(wait.waiting)));
+            "job.straggler=elsewhere", "waits somewhere else",
+            fmt::format(
+                "{} never entered {}, because of a wait in a send, a receive or another group; {} did",
+                names_of(wait.absent), name_call(wait.call, *wait.group), names_of(wait.waiting)));
     }
 
     void blame_nobody() {
         holdup_.kind = Holdup::Kind::all_wait;
         holdup_.finding = by_size_.empty()
                               ? names_of(waiting_) + " wait in sends and receives"
-                              : fmt::format("every member entered {}, and none finished it",
-                                            name_call(by_size_.front()->call, *by_size_.front()->group));
+                              : fmt::format("every member entered {}, and {} did not finish it",
+                                            name_call(by_size_.front()->call, *by_size_.front()->group),
+                                            names_of(by_size_.front()->waiting));
     }
 
     void add_groups() {

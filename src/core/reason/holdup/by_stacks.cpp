@@ -36,13 +36,26 @@ bool is_in_collective(const Sighting& one) {
     return one.doing == Doing::in_collective;
 }
 
+bool may_wait(const Sighting& one) {
+    return one.may_wait();
+}
+
 bool is_plainly_not_waiting(const Sighting& one) {
     return one.doing == Doing::loading || one.stack->pace == Pace::stopped;
 }
 
-// A rank that waits for its GPU spins at a line that shows nothing, such as `loss.item()`.
+// A rank that waits for its GPU spins, at a line that may show nothing of it.
 bool may_spin(const Sighting& one) {
-    return one.stack->pace == Pace::unknown || one.stack->pace == Pace::busy;
+    return !one.stack->uses_gloo && (one.stack->pace == Pace::unknown || one.stack->pace == Pace::busy);
+}
+
+bool is_at_work(const Sighting& one) {
+    return moves(one) || (one.stack->pace == Pace::busy && !one.may_wait());
+}
+
+// One look cannot tell a hang from a moment of a job that works.
+bool has_stayed(const Sighting& one) {
+    return one.stack->pace >= Pace::stuck || one.stack->kind == CallStack::Kind::time_out;
 }
 
 struct Odd {
@@ -51,27 +64,28 @@ struct Odd {
 };
 
 Odd find_odd(const Sightings& peers) {
-    const auto waiting = those(peers, [](const Sighting& one) { return one.may_wait(); });
+    const auto waiting = those(peers, may_wait);
     const auto outside = without(peers, waiting);
-    const bool shows_a_collective =
-        std::ranges::any_of(waiting, [](const auto* one) { return is_in_collective(*one); });
-    const FactValue why = shows_a_collective ? FactValue("job.straggler=outside") : "job.straggler=behind";
-    if (auto plain = those(peers, is_plainly_not_waiting);
-        !waiting.empty() && !plain.empty() && plain.size() < peers.size())
-        return {std::move(plain), why};
+    const auto plain = those(outside, is_plainly_not_waiting);
     const auto at_rest = without(outside, those(outside, may_spin));
-    if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, why};
-    if (!outside.empty() && outside.size() < waiting.size()) {
-        const bool all_are_read =
-            those(outside, [](const auto& one) { return one.doing == Doing::unread; }).empty();
-        return {outside, all_are_read && group_by_place(waiting).size() == 1 ? why : "job.straggler=behind"};
-    }
+    if (!waiting.empty() && !plain.empty()) return {plain, "job.straggler=outside"};
+    if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, "job.straggler=outside"};
+    if (!outside.empty() && outside.size() < waiting.size()) return {outside};
+
+    // Under NCCL, ranks at different calls may all wait behind one that the network holds up.
+    const bool all_wait_at_their_calls =
+        outside.empty() &&
+        std::ranges::all_of(peers, [](const Sighting* one) { return one->stack->uses_gloo; });
+    const FactValue why =
+        all_wait_at_their_calls ? FactValue("job.straggler=elsewhere") : "job.straggler=behind";
+    const auto transferring =
+        those(peers, [](const Sighting& one) { return one.doing == Doing::transferring; });
+    if (!transferring.empty() && without(peers, transferring) == those(peers, is_in_collective) &&
+        transferring.size() < peers.size())
+        return {transferring, why};
     const auto groups = group_by_place(peers);
     if (groups.size() < 2 || groups.front().size() * 2 <= peers.size()) return {};
-    // Only two places can be two branches of one program. More are likelier the stages of a pipeline.
-    const bool is_a_branch = groups.size() == 2 && those(peers, is_in_collective).size() == peers.size();
-    return {without(peers, groups.front()),
-            is_a_branch ? FactValue("job.straggler=elsewhere") : "job.straggler=behind"};
+    return {without(peers, groups.front()), groups.size() == 2 ? why : "job.straggler=behind"};
 }
 
 // "rank 1 is in `f`, a.py:3; ranks 2-3 are at a.py:9"
@@ -90,9 +104,9 @@ std::string tell_where(const Sightings& sightings) {
 // "ranks 0-1 wait for it in `all_reduce`"
 std::string tell_who_waits(const Sightings& rest, const Sightings& odd) {
     const auto calls_alike = [&](const Sighting* one) {
-        return one->may_wait() && one->call->function == rest.front()->call->function;
+        return one->call != nullptr && one->may_wait() && one->call->function == rest.front()->call->function;
     };
-    if (!rest.front()->may_wait() || !std::ranges::all_of(rest, calls_alike)) return tell_where(rest);
+    if (rest.front()->call == nullptr || !std::ranges::all_of(rest, calls_alike)) return tell_where(rest);
     return fmt::format("{} wait{} for {} in `{}`", who_of(rest), rest.size() == 1 ? "s" : "",
                        odd.size() == 1 ? "it" : "them", rest.front()->call->function);
 }
@@ -109,8 +123,7 @@ public:
     Holdup conclude(int world_size) {
         const Sightings& peers = cast_.peers;
         const auto still = without(peers, those(peers, moves));
-        const auto waiting = those(peers, [](const Sighting& one) { return one.may_wait(); });
-        if (!peers.empty() && (still.empty() || !those(waiting, moves).empty())) {
+        if (!peers.empty() && (still.empty() || !those(those(peers, may_wait), moves).empty())) {
             holdup_.kind = Holdup::Kind::goes_on;
             holdup_.notes.emplace_back(
                 "the job moved on between two looks at it, so it is at work, or only slow");
@@ -121,6 +134,11 @@ public:
         } else if (peers.size() > 1 && !those(peers, is_in_collective).empty()) {
             blame_nobody(world_size);
         }
+        if (holdup_.kind >= Holdup::Kind::all_wait && those(peers, has_stayed).empty())
+            holdup_.notes.emplace_back(
+                "one look cannot tell a hang from a moment of a job that works: a second dump of "
+                "the same processes shows whether they move");
+        if (!peers.empty() && peers.front()->stack->uses_gloo) holdup_.backend = "gloo";
         for (const bool is_odd : {true, false}) {
             for (const auto* part : {&cast_.peers, &cast_.others}) {
                 const auto shown =
@@ -137,28 +155,27 @@ private:
     void blame_ranks(const Odd& odd) {
         const auto rest = without(cast_.peers, odd.sightings);
         const auto workers = cast_.workers_of(odd.sightings);
-        const bool is_slow = !those(odd.sightings, moves).empty();
-        const auto computes = [](const Sighting& one) {
-            return !one.may_wait() && one.stack->pace == Pace::busy;
-        };
-        const bool may_be_at_work = is_slow || (!known_silent_ && !those(odd.sightings, computes).empty());
-        const bool is_live = odd.sightings.front()->stack->pace > Pace::asleep;
         odd_ = odd.sightings;
         odd_.insert(odd_.end(), workers.begin(), workers.end());
-        holdup_ = {.kind = Holdup::Kind::apart,
-                   .odd_ranks = numbers_of(odd.sightings),
-                   .waiting_ranks = numbers_of(rest),
-                   .odd_state = odd.why == FactValue("job.straggler=outside")
-                                    ? "never entered the collective"
-                                    : "at another place than the rest",
-                   .why = may_be_at_work ? "job.straggler=behind" : odd.why,
-                   .place = (*std::ranges::min_element(odd.sightings, {}, &Sighting::rank))->stack->place,
-                   .finding = tell_where(odd_) +
-                              (is_slow ? ", and is still moving, so it is slow rather than stuck; " : "; ") +
-                              tell_who_waits(rest, odd.sightings)};
+        const bool is_slow = !those(odd_, is_at_work).empty();
+        const bool was_watched = those(cast_.peers, has_stayed).size() == cast_.peers.size();
+        const bool may_wait_together =
+            odd.why == FactValue("job.straggler=behind") && !those(odd_, is_in_collective).empty();
+        holdup_ = {
+            .kind = is_slow ? Holdup::Kind::own_work : Holdup::Kind::apart,
+            .odd_ranks = numbers_of(odd.sightings),
+            .waiting_ranks = numbers_of(rest),
+            .odd_state = odd.why == FactValue("job.straggler=outside") ? "never entered the collective"
+                                                                       : "at another place than the rest",
+            .why = was_watched && !is_slow ? odd.why : "job.straggler=behind",
+            .place = (*std::ranges::min_element(odd.sightings, {}, &Sighting::rank))->stack->place,
+            .finding = tell_where(odd_) + (is_slow ? ", still at work, so perhaps only slow; " : "; ") +
+                       (may_wait_together ? tell_where(rest) : tell_who_waits(rest, odd.sightings))};
         if (holdup_.odd_ranks.empty()) holdup_.place.rank.reset();
-        // In a job that works, one rank is often ahead of the rest for a moment.
-        holdup_.is_settled = known_silent_ || !is_live || holdup_.why != FactValue("job.straggler=behind");
+        // In a job with long steps, one rank is often ahead of the rest for seconds.
+        const bool is_plain = holdup_.why != FactValue("job.straggler=behind") || !was_watched ||
+                              !those(cast_.peers, is_in_collective).empty();
+        holdup_.is_settled = known_silent_ || (is_plain && !is_slow);
     }
 
     void blame_workers(Sightings workers) {
@@ -166,7 +183,7 @@ private:
             those(cast_.peers, [](const Sighting& one) { return one.doing == Doing::loading; });
         const auto stuck = those(workers, [](const Sighting& one) { return one.stack->pace == Pace::stuck; });
         odd_ = stuck.empty() ? std::move(workers) : stuck;
-        holdup_ = {.kind = Holdup::Kind::loader,
+        holdup_ = {.kind = Holdup::Kind::own_work,
                    .place = odd_.front()->stack->place,
                    .finding = tell_where(odd_) + "; " + tell_where(loading),
                    .is_settled = known_silent_ || !stuck.empty()};
@@ -187,9 +204,7 @@ private:
                    .waiting_ranks = numbers_of(those(peers, is_in_collective)),
                    .place = peers.front()->stack->place,
                    .finding = tell_where(peers)};
-        holdup_.is_settled = known_silent_ || those(peers, [](const Sighting& one) {
-                                                  return !one.may_wait() && one.stack->pace >= Pace::busy;
-                                              }).empty();
+        holdup_.is_settled = known_silent_ || those(peers, is_at_work).empty();
         holdup_.place.rank.reset();
     }
 

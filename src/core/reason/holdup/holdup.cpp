@@ -3,6 +3,7 @@
 #include <set>
 
 #include "knowledge/stack_roles.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::reason {
 namespace {
@@ -21,8 +22,10 @@ std::vector<CallStack> stacks_of_time_outs(const Present& present) {
         const bool is_held_up = reading.effect == Effect::waited || reading.effect == Effect::cut_off;
         if (is_held_up && whole != traced.end() && symptom.place.rank &&
             ranks.insert(*symptom.place.rank).second)
-            stacks.push_back(
-                {.kind = CallStack::Kind::time_out, .place = symptom.place, .frames = whole->second->frames});
+            stacks.push_back({.kind = CallStack::Kind::time_out,
+                              .place = symptom.place,
+                              .frames = whole->second->frames,
+                              .uses_gloo = contains(symptom.text, "gloo")});
     }
     const auto waited = [](const Reading& reading) { return reading.effect == Effect::waited; };
     const auto communicates = [](const CallStack& stack) {
@@ -36,9 +39,17 @@ std::vector<CallStack> stacks_of_time_outs(const Present& present) {
 std::vector<CallStack> looks_in(const Present& present) {
     const bool timed_out = std::ranges::count(present.readings, Effect::waited, &Reading::effect) > 0;
     std::vector<CallStack> looks;
+    std::map<std::tuple<std::string_view, std::optional<int>, int>, std::size_t> index_of;
     for (const CallStack* stack : present.stacks) {
-        if (stack->kind == CallStack::Kind::look || is_watchdogs_abort(*stack, timed_out))
+        if (stack->kind != CallStack::Kind::look && !is_watchdogs_abort(*stack, timed_out)) continue;
+        const auto [known, is_new] =
+            index_of.try_emplace({stack->place.host, stack->place.rank, stack->pid}, looks.size());
+        // In two files, one id at two places may be two containers' processes.
+        if (is_new || stack->pid == 0 || !same_calls(stack->frames, looks[known->second].frames)) {
             looks.push_back(*stack);
+        } else {
+            looks[known->second].pace = pace_between(looks[known->second], *stack);
+        }
     }
     return looks;
 }

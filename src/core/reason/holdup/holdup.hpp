@@ -11,7 +11,8 @@ struct Holdup {
     enum class Kind {
         none,
         goes_on,   // nobody stayed where they were
-        loader,    // a lone process waits for its DataLoader's workers
+        own_work,  // it waits for a rank that is at work, or for a DataLoader's workers
+        partial,   // ranks wait, and the dumps do not show for whom
         all_wait,  // every rank is in the same collective
         apart,     // the ranks are not all at one place
     };

@@ -9,6 +9,7 @@
 #include "knowledge/stack_roles.hpp"
 #include "setup/frames.hpp"
 #include "util/host_list.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -79,6 +80,9 @@ Sighting::Sighting(const CallStack& stack) : stack(&stack), rank(stack.place.ran
         doing = shows;
         return;
     }
+    // These are native calls, which have no frame of their own.
+    static const Pattern blocks(R"(\.(?:wait|item|cpu|tolist)\(\))");
+    if (!stack.frames.empty() && blocks.found_in(stack.frames.back().code)) doing = Doing::on_gpu;
 }
 
 std::vector<Sightings> group_by_place(const Sightings& sightings) {
@@ -129,7 +133,7 @@ std::string whereabouts(const Sighting& sighting) {
     const std::string stopped = sighting.stack->pace == CallStack::Pace::stopped ? "stopped by a signal" : "";
     if (frames.empty()) return stopped;
     if (sighting.doing == Doing::loading) return "waiting for a batch " + whereabouts({}, frames);
-    const Frame& call = sighting.may_wait() ? *sighting.call : frames.back();
+    const Frame& call = sighting.may_wait() && sighting.call != nullptr ? *sighting.call : frames.back();
     return (stopped.empty() ? "" : stopped + " ") + whereabouts(call.function, frames);
 }
 

@@ -16,7 +16,7 @@ struct Sighting {
     const CallStack* stack;
     std::optional<int> rank;
     Doing doing = Doing::other;
-    const Frame* call = nullptr;  // that shows it
+    const Frame* call = nullptr;  // that shows it, if one does
     bool is_worker = false;       // of a DataLoader
 };
 

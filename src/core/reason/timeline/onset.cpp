@@ -111,7 +111,8 @@ SignatureId signature_of(const Holdup& holdup) {
     if (holdup.kind == Holdup::Kind::all_wait) return "ranks-all-wait";
     const bool has_stopped =
         holdup.why == FactValue("job.straggler=stalled") || holdup.why == FactValue("job.straggler=gone");
-    return has_stopped ? SignatureId("rank-has-stopped") : "ranks-are-apart";
+    return has_stopped || holdup.kind == Holdup::Kind::partial ? SignatureId("rank-has-stopped")
+                                                               : "ranks-are-apart";
 }
 
 void start_at_holdup(const Job& job, const Holdup& holdup, Ranks& ranks, Onset& onset) {
@@ -243,7 +244,7 @@ Onset find_onset(const Job& job, const Present& present, const Holdup& holdup, R
             return (one.effect == Effect::waited || one.effect == Effect::cut_off) &&
                    !one.symptom->place.rank;
         });
-    const bool is_held_up = holdup.kind >= Holdup::Kind::all_wait && holdup.is_settled;
+    const bool is_held_up = holdup.kind >= Holdup::Kind::partial && holdup.is_settled;
     // The time-outs may name a rank where the dumps only guess.
     const auto stragglers = find_stragglers(job, ranks);
     const bool dumps_know_better =

@@ -5,6 +5,7 @@
 
 #include "render/html/parts.hpp"
 #include "render/memory_words.hpp"
+#include "util/byte_size.hpp"
 
 namespace cuwhy::render {
 namespace {
@@ -41,8 +42,8 @@ Html history_chart(const MemoryUse& use) {
                               kChartHeight * (1 - share_of(use.history[index], peak)));
     }
     points += fmt::format(" {},{}", kChartWidth, kChartHeight);
-    const auto label =
-        "What the tensors held, from the first recorded allocation to the last; the top is " + in_units(peak);
+    const auto label = "What the tensors held, from the first recorded allocation to the last; the top is " +
+                       format_bytes(peak);
     return chart("svg.history", tag("polygon.tensors", {}, {{"points", points}}), label) +
            tag("p.soft", label + ".");
 }
@@ -57,12 +58,8 @@ Html reserve_bar(const MemoryUse& use) {
                  stretch("rect.tensors", 0, tensors) +
                      stretch("rect.fragments", tensors, share_of(use.fragmented, use.reserved)),
                  "The reserved memory at the snapshot, as the list below describes it") +
-           tag("ul.legend.keys",
-               key("span.key.tensors", in_units(use.allocated) + " in tensors at the snapshot") +
-                   key("span.key.fragments", in_units(use.fragmented) + " in fragments") +
-                   key("span.key",
-                       in_units(std::max<std::int64_t>(0, use.reserved - use.allocated - use.fragmented)) +
-                           " cached"));
+           tag("ul.legend.keys", key("span.key.tensors", "tensors") + key("span.key.fragments", "fragments") +
+                                     key("span.key", "cached"));
 }
 
 Html holder_list(const MemoryUse& use) {

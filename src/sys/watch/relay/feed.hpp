@@ -59,6 +59,9 @@ public:
         return read_notice();
     }
 
+    // Whether the job has printed more than has been handed over.
+    bool has_output() const;
+
 private:
     std::string_view next_output();
     std::optional<Notice> read_notice();

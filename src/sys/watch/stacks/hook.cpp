@@ -27,6 +27,7 @@ std::string_view hook_handlers();
 namespace {
 
 constexpr const char* kFolderVariable = "CUWHY_STACKS";
+constexpr const char* kNoPathVariable = "CUWHY_NO_PYTHONPATH";
 constexpr std::string_view kHookFolderStart = "python-hook-";
 constexpr std::string_view kHandlersFile = "_cuwhy_handlers.so";
 constexpr std::size_t kLargestReply = std::size_t{4} << 20;
@@ -89,6 +90,12 @@ int calmest_thread(int pid) {
     return pid;
 }
 
+// As in `signal.pause()`, which ours would end.
+bool awaits_any_signal(int pid, int thread) {
+    const auto wait = host::real().read(proc_path(pid, fmt::format("task/{}/wchan", thread))).value_or("");
+    return contains(wait, "pause") || contains(wait, "sigsuspend");
+}
+
 // The process may be in a container, with other files and another id.
 std::string reply_path(int pid, const std::string& folder) {
     const auto status = host::real().read(proc_path(pid, "status")).value_or("");
@@ -102,8 +109,10 @@ void ask_through(int (*choose_thread)(int), const std::vector<int>& pids, const 
     std::map<int, std::string> awaited;
     for (const int pid : pids) {
         const auto path = reply_path(pid, folder);
+        const int thread = choose_thread(pid);
+        if (awaits_any_signal(pid, thread)) continue;
         unlink(path.c_str());
-        if (syscall(SYS_tgkill, pid, choose_thread(pid), SIGURG) == 0) awaited[pid] = path;
+        if (syscall(SYS_tgkill, pid, thread, SIGURG) == 0) awaited[pid] = path;
     }
     for (const auto start = Clock::now(); !awaited.empty() && since(start) < kPatienceForReplies;) {
         std::this_thread::sleep_for(Duration(10));
@@ -129,13 +138,19 @@ Job with_hook(Job job, const std::string& folder) {
     if (hook.empty()) return job;
     job.variables = without_hook(std::move(job.variables));
     auto& path = job.variables["PYTHONPATH"];
+    if (path.empty()) job.variables[kNoPathVariable] = "1";
     path = path.empty() ? hook : hook + ":" + path;
     job.variables[kFolderVariable] = folder;
     return job;
 }
 
+bool hook_fills_an_empty_path(const Job& job) {
+    return job.variables.contains(kNoPathVariable) && job.command[0].ends_with("sh");
+}
+
 host::Variables without_hook(host::Variables variables) {
     variables.erase(kFolderVariable);
+    variables.erase(kNoPathVariable);
     const auto path = variables.find("PYTHONPATH");
     if (path == variables.end()) return variables;
     std::vector<std::string> kept;

@@ -8,6 +8,8 @@ namespace cuwhy::watch {
 
 // The job with the hook on its PYTHONPATH. Its stacks will be written to `folder`.
 Job with_hook(Job job, const std::string& folder);
+// Whether it had no PYTHONPATH, and starts with a shell, which may look at that.
+bool hook_fills_an_empty_path(const Job& job);
 // The variables as the user gave them.
 host::Variables without_hook(host::Variables variables);
 // Where the hooks of the job that has these variables write; empty if it has none.

@@ -174,6 +174,12 @@ Evidence look_at_pythons(const std::vector<Activity>& activities) {
         stack.pid = pid;
         stack.parent = nearest_python_above(pid, activities, second);
         stack.pace = pace_of(*activity, first.at(pid), second.at(pid));
+        const auto works_for_it = [&](const Activity& child) {
+            return child.parent == pid && child.busy && !second.contains(child.pid);
+        };
+        if (stack.pace == Pace::stuck && std::ranges::any_of(activities, works_for_it))
+            stack.pace = Pace::busy;
+        stack.uses_gloo = activity->uses_only_gloo();
         quote_source(stack, proc_path(pid, "cwd"));
         evidence.job.world_size = std::max(evidence.job.world_size, world_size_in(variables));
     }

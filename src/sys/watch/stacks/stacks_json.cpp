@@ -18,6 +18,7 @@ std::string stacks_to_json(const Evidence& looks) {
                           {"pid", stack.pid},
                           {"parent", stack.parent},
                           {"pace", stack.pace},
+                          {"gloo", stack.uses_gloo},
                           {"frames", std::move(frames)}});
     }
     const json all{
@@ -33,7 +34,8 @@ Result<Evidence> stacks_from_json(std::string_view text, const std::string& host
         CallStack stack{.place = {.source = kWitnessSource, .host = host},
                         .pid = one.at("pid"),
                         .parent = one.at("parent"),
-                        .pace = one.at("pace")};
+                        .pace = one.at("pace"),
+                        .uses_gloo = one.at("gloo")};
         if (const int rank = one.at("rank"); rank >= 0) stack.place.rank = rank;
         for (const json& frame : one.at("frames"))
             stack.frames.push_back({frame.at(0), frame.at(1), frame.at(2), frame.at(3)});

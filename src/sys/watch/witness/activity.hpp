@@ -20,6 +20,8 @@ struct Activity {
     bool has_gloo_threads = false;
     bool main_thread_is_busy = false;
     std::int64_t wakings = 0;  // of the main thread
+
+    bool uses_only_gloo() const { return has_gloo_threads && !has_collective_threads; }
 };
 
 // The process and its descendants. `pause` lets the moment pass; it is called a few times.

@@ -127,9 +127,7 @@ void tell_of_hang(const host::Host& host, const std::vector<Activity>& activitie
     for (const auto& activity : activities)
         doings.emplace_back(judge_process(host, activity, known_silent, !is_stuck_in_driver(activities)))
             .pid = activity.pid;
-    if (std::ranges::any_of(activities, &Activity::has_gloo_threads) &&
-        std::ranges::none_of(activities, &Activity::has_collective_threads))
-        testimony.add_fact("job.backend", "gloo");
+    if (std::ranges::any_of(activities, &Activity::uses_only_gloo)) testimony.add_fact("job.backend", "gloo");
 
     // The other ranks wait for the one that is stuck, compiles or cannot connect.
     for (const auto signature :
