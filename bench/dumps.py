@@ -16,7 +16,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
 from made_dumps import write_job  # noqa: E402
 
 CUWHY = os.environ["CUWHY"]
-LOAD = "import pathlib, pickle, sys\nfor path in pathlib.Path(sys.argv[1]).iterdir(): pickle.loads(path.read_bytes())"
+LOAD = """
+import pathlib, pickle, sys
+for path in pathlib.Path(sys.argv[1]).iterdir(): pickle.loads(path.read_bytes())
+"""
 
 
 def main() -> int:

@@ -16,8 +16,9 @@ LINE = "epoch 3 step %d/90000 loss 0.2417 lr 0.0003 grad_norm 1.27 tokens/s 4821
 # A millisecond of the job's own CPU time between lines, so that whatever delays it shows in the total.
 CHATTY = f"""
 import os, time
+start = time.process_time()  # after the hook for stacks has loaded, so that its cost counts
 for step in range(10_000):
-    while time.process_time() < 0.1 + step / 1000: pass
+    while time.process_time() < start + step / 1000: pass
     os.write(1, {LINE.encode()!r} % step)
 """
 
@@ -45,7 +46,7 @@ def compare(job: list[str], rounds: int = ROUNDS) -> dict[str, tuple[float, floa
 
 def main() -> int:
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores\n\n1,000 lines a second for 10 s")
-    chatty = compare([sys.executable, "-S", "-c", CHATTY])
+    chatty = compare([sys.executable, "-c", CHATTY])
     for name, (wall, cpu) in chatty.items():
         print(f"  {name:10} {wall:7.3f} s wall ({wall / chatty['alone'][0] - 1:+.2%}) {cpu:7.3f} s CPU")
 

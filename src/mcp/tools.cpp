@@ -102,10 +102,11 @@ std::span<const Tool> tools() {
     static const std::vector<Tool> kTools{
         {"explain",
          "Name the root cause of a CUDA, cuDNN, NCCL or GPU failure, with its evidence, confidence and fix. "
+         "Given stack dumps, flight recorder dumps or memory snapshots, name the rank and line at fault. "
          "Pass log files by path rather than reading them: they may be gigabytes, or compressed.",
          with_machine(
              {{"text", Type::text, "A pasted error or log, if there are no paths"},
-              {"paths", Type::list, "Logs, notebooks, archives, or folders of them"},
+              {"paths", Type::list, "Logs, dumps, notebooks, archives, or folders of them"},
               {"here", Type::flag, "The job ran on this machine: use its GPU, driver and environment too"},
               {"tried", Type::list, "Causes whose fixes did not help"},
               {"answers", Type::list,

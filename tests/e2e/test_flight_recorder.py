@@ -160,8 +160,9 @@ def test_run_reads_the_dumps_that_a_time_out_left(cuwhy, tmp_path, number, ranks
     (tmp_path / "made").mkdir()
     save(tmp_path / "made", with_odd(DONE))
     time_out = (
-        "[rank0]:[E ProcessGroupNCCL.cpp:632] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL("
-        f"SeqNum={number}, OpType=ALLREDUCE, NumelIn=1, NumelOut=1, Timeout(ms)=600000) ran for 600020 milliseconds"
+        "[rank0]:[E ProcessGroupNCCL.cpp:632] [Rank 0] Watchdog caught collective operation timeout: "
+        f"WorkNCCL(SeqNum={number}, OpType=ALLREDUCE, NumelIn=1, NumelOut=1, Timeout(ms)=600000) "
+        "ran for 600020 milliseconds"
     )
     script = f"mkdir -p .cache/torch; cp made/* .cache/torch; echo '{time_out}'; exit 1"
     report = watch(cuwhy, tmp_path, ["sh", "-c", script], HOME=tmp_path).report

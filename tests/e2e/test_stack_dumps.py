@@ -1,4 +1,4 @@
-"""Stacks and reports that people already have as text: py-spy's, faulthandler's, NCCL's RAS and the toolkit's."""
+"""Stacks and reports that people have as text: py-spy's, faulthandler's, NCCL's RAS and the toolkit's."""
 
 import json
 import random
@@ -62,6 +62,12 @@ def test_one_process_is_shown_and_is_no_failure(cuwhy):
         [("process 41", False)],
         False,
     )
+
+
+def test_an_idle_worker_alone_is_shown(cuwhy):
+    calls = [("/env/lib/python3.11/site-packages/torch/utils/data/_utils/worker.py", 9, "_worker_loop")]
+    report = cuwhy.explain(py_spy(41, [*calls, ("/usr/lib/python3.11/multiprocessing/queues.py", 5, "get")]))
+    assert (report["verdict"], [group["odd"] for group in report["stacks"]]) == ("none", [False])
 
 
 def test_a_second_dump_shows_that_the_job_moves(cuwhy):
@@ -160,7 +166,10 @@ def gloo_time_out(rank, calls):
     frames = "".join(
         f'  File "{file}", line {line}, in {function}\n    call()\n' for file, line, function in calls
     )
-    error = "RuntimeError: [gloo/transport/tcp/unbound_buffer.cc:78] Timed out waiting 5000ms for recv operation to complete"
+    error = (
+        "RuntimeError: [gloo/transport/tcp/unbound_buffer.cc:78] "
+        "Timed out waiting 5000ms for recv operation to complete"
+    )
     return labelled(f"[rank{rank}]: ", f"Traceback (most recent call last):\n{frames}{error}\n")
 
 
@@ -204,7 +213,10 @@ def listed(*ranks):
 
 
 COUNTS = "#0-0 (fa93) MISMATCH\n  Communicator ranks have different AllReduce operation counts\n"
-LAGGING = f"{COUNTS}  6 ranks have launched up to operation 9\n  2 ranks have launched up to operation 8\n{listed(1, 3)}"
+LAGGING = (
+    f"{COUNTS}  6 ranks have launched up to operation 9\n"
+    f"  2 ranks have launched up to operation 8\n{listed(1, 3)}"
+)
 LEADING = LAGGING.replace("operation 8", "operation 10")
 SILENT = f"#0-0 (fa93) INCOMPLETE\n  Missing communicator data from 1 rank\n{listed(5)}"
 ALONE = f"{COUNTS}  7 ranks have launched up to operation 9\n" + listed(4).replace(
@@ -259,7 +271,8 @@ SANITIZER = "========= Invalid __global__ write of size 4 bytes\n=========     a
         (SANITIZER + "void ops::(anonymous namespace)::scale<4>(int)+0x50", None),
         (SANITIZER + "0x50 in ops::scale(float*)", None),
         (
-            "CUDA Exception: Warp Illegal Address\n#0  0x7f in ops::scale<<<(1,1,1),(9,1,1)>>> (n=3) at /src/scale.cu:14",
+            "CUDA Exception: Warp Illegal Address\n"
+            "#0  0x7f in ops::scale<<<(1,1,1),(9,1,1)>>> (n=3) at /src/scale.cu:14",
             14,
         ),
     ],

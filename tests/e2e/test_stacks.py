@@ -214,7 +214,8 @@ def test_what_run_switches_on(cuwhy, options, variables, printed):
 def test_a_crash_comes_with_its_line_and_library(cuwhy, tmp_path, flags):
     library = build_library("void decode(void) { *(volatile int*)0 = 1; }", tmp_path / "libpicture.so")
     gpu_library = build_library("int unused;", tmp_path / "libcudnn.so.9")
-    body = f"ctypes.CDLL('{gpu_library}'); time.sleep(0.5)\ndef load(): ctypes.CDLL('{library}').decode()\nload()"
+    body = f"ctypes.CDLL('{gpu_library}'); time.sleep(0.5)\n"
+    body += f"def load(): ctypes.CDLL('{library}').decode()\nload()"
     python, script = write_job(tmp_path, body)
     done = watch(cuwhy, tmp_path, [python, *flags, script])
     (crash,) = done.report["stacks"]
@@ -285,7 +286,8 @@ def test_a_rank_that_is_at_work_through_a_stall_is_named_without_a_cause(cuwhy, 
 
 
 def test_a_wait_for_an_asynchronous_collective_counts_as_one(cuwhy, tmp_path, bare_python):
-    body = "lock = threading.Lock(); lock.acquire()\nif rank == 0: time.sleep(600)\nlock.acquire()  # work.wait()"
+    body = "lock = threading.Lock(); lock.acquire()\n"
+    body += "if rank == 0: time.sleep(600)\nlock.acquire()  # work.wait()"
     report = look(cuwhy, tmp_path, bare_python, body)
     assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([0], "likely")
 

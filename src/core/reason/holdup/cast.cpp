@@ -78,6 +78,9 @@ Cast::Cast(const std::vector<CallStack>& stacks) {
     // Then the numbers are those of nodes, or of several jobs.
     for (Sighting& one : sightings_) one.rank = ranks_repeat ? std::nullopt : one.rank;
     peers.assign(found.begin(), found.end());
+    if (!peers.empty() || !others.empty()) return;
+    // The dump of an idle process alone is still worth showing.
+    for (const Sighting& one : sightings_) others.push_back(&one);
 }
 
 Sightings Cast::workers_of(const Sightings& waiting) const {

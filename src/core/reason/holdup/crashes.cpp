@@ -46,7 +46,7 @@ StackGroup crash_group(const Present& present, const CallStack& crash) {
 }  // namespace
 
 const CallStack* first_crash(const Present& present, std::optional<int> rank) {
-    const bool timed_out = std::ranges::count(present.readings, Effect::waited, &Reading::effect) > 0;
+    const bool timed_out = present.timed_out();
     const auto lateness = [&](const CallStack& one) {
         return std::pair(rank && one.place.rank != rank, one.fault == "Aborted");
     };

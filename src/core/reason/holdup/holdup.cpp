@@ -27,17 +27,15 @@ std::vector<CallStack> stacks_of_time_outs(const Present& present) {
                               .frames = whole->second->frames,
                               .uses_gloo = contains(symptom.text, "gloo")});
     }
-    const auto waited = [](const Reading& reading) { return reading.effect == Effect::waited; };
     const auto communicates = [](const CallStack& stack) {
         return knowledge::frame_in_role(stack.frames, knowledge::StackRole::collective) != nullptr;
     };
-    const bool tells =
-        std::ranges::any_of(present.readings, waited) && std::ranges::any_of(stacks, communicates);
+    const bool tells = present.timed_out() && std::ranges::any_of(stacks, communicates);
     return tells ? stacks : std::vector<CallStack>{};
 }
 
 std::vector<CallStack> looks_in(const Present& present) {
-    const bool timed_out = std::ranges::count(present.readings, Effect::waited, &Reading::effect) > 0;
+    const bool timed_out = present.timed_out();
     std::vector<CallStack> looks;
     std::map<std::tuple<std::string_view, std::optional<int>, int>, std::size_t> index_of;
     for (const CallStack* stack : present.stacks) {

@@ -22,6 +22,8 @@ struct Present {
     const Stop* stop = nullptr;
     std::optional<Reading> storage;  // the kernel's gravest report of it, which is no GPU matter
     std::vector<std::string> notes;  // on the earlier attempts, and on what the job outlived
+
+    bool timed_out() const { return std::ranges::count(readings, Effect::waited, &Reading::effect) > 0; }
 };
 
 template <typename Test>
