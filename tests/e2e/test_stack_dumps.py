@@ -70,6 +70,16 @@ def test_an_idle_worker_alone_is_shown(cuwhy):
     assert (report["verdict"], [group["odd"] for group in report["stacks"]]) == ("none", [False])
 
 
+def test_a_stack_that_faulthandler_cut_at_a_constructor_is_not_odd(cuwhy):
+    inner = [("model.py", 4, "__init__"), (C10D, 50, "barrier")]
+    whole = faulthandler([("train.py", 3, "<module>"), *inner])
+    cut = faulthandler([("__init__", "???", "__init__"), *inner]) + "  <invalid frame>\n"
+    dumps = [labelled(f"[rank{rank}]: ", dump) for rank, dump in enumerate([cut, whole, whole])]
+    report = cuwhy.explain("".join(dumps))
+    assert groups(report) == [("ranks 0-2", False)]
+    assert report["stacks"][0]["frames"][0]["function"] == "<module>"
+
+
 def test_a_second_dump_shows_that_the_job_moves(cuwhy):
     first = py_spy(41, IN_BARRIER) + py_spy(42, UPLOADING)
     assert cuwhy.explain(first + py_spy(41, IN_ALL_REDUCE) + py_spy(42, UPLOADING))["verdict"] == "none"

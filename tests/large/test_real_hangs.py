@@ -119,7 +119,7 @@ def test_a_crash_is_shown_at_its_line(bench, arguments, function):
 
 def test_a_time_out_shows_the_odd_ranks_line(bench_for):
     bench = bench_for("newest-python")
-    report = bench.run(bench.ranks(3, "1", "3", "log_metrics"), TIME_OUT=5)
+    report = bench.run(bench.ranks(3, "1", "3", "log_metrics"), TIME_OUT=10)
     assert (report["failure"]["ranks"], own_line(report)) == ([1], ("log_metrics", "dist.barrier()"))
 
 
@@ -128,7 +128,7 @@ def test_a_time_out_shows_the_odd_ranks_line(bench_for):
 def test_the_recorder_that_run_switched_on_names_the_rank(cuwhy, bench_for, name, how):
     bench = bench_for(name)
     (bench.folder / "dumps").mkdir()
-    bench.run(bench.ranks(3, "2", "3", how, "dumps"), TIME_OUT=4, SLEEP=6)
+    bench.run(bench.ranks(3, "2", "3", how, "dumps"), TIME_OUT=10, SLEEP=12)
     assert cuwhy.json("explain", bench.folder / "dumps")["failure"]["ranks"] == [2]
 
 

@@ -19,7 +19,7 @@ std::string in_short(const Frame& frame) {
     if (name == "__init__.py" && name != file)
         name = file.substr(file.size() - name.size() - 1 -
                            base_name(file.substr(0, file.size() - name.size() - 1)).size());
-    const auto where = std::string(name) + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");
+    auto where = std::string(name) + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");
     if (frame.function.empty() || frame.function == "<module>") return where;
     return "`" + frame.function + "`" + (where.empty() ? "" : ", " + where);
 }

@@ -28,10 +28,8 @@ def train():
         dist.all_reduce(torch.ones(4))
 
 
-dist.init_process_group("gloo")
+dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=int(os.environ.get("TIME_OUT", 1000))))
 dist.barrier()
-if "TIME_OUT" in os.environ:
-    dist.distributed_c10d._set_pg_timeout(datetime.timedelta(seconds=int(os.environ["TIME_OUT"])))
 print("started", flush=True)
 try:
     train()

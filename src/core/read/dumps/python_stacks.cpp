@@ -83,6 +83,10 @@ void PythonStackReader::close(Dump& dump) {
     ended_.push_back(std::move(stack));
 }
 
+void PythonStackReader::close_all() {
+    for (auto& [rank, dump] : std::exchange(open_, {})) close(dump);
+}
+
 bool PythonStackReader::read_faulthandler_head(std::string_view text, const Place& place) {
     static const Pattern fatal(
         R"(Fatal Python error: (Segmentation fault|Bus error|Aborted|Floating[ -]point exception|Illegal instruction))");
@@ -164,15 +168,14 @@ bool PythonStackReader::read_frame(std::string_view text, Dump& dump) {
     const auto [file, line, function] = dump.is_py_spys ? std::tuple((*match)[2], (*match)[3], (*match)[1])
                                                         : std::tuple((*match)[1], (*match)[2], (*match)[3]);
     auto& frames = dump.threads.back().frames;
-    if (frames.size() < kDeepestStack && (!dump.is_py_spys || is_python_source(file)))
+    // The interpreter puts a frame of its own, in the "file" __init__, before a constructor's.
+    if (frames.size() < kDeepestStack && (dump.is_py_spys ? is_python_source(file) : file != "__init__"))
         frames.push_back(frame_of(file, small_number(line), function));
     return true;
 }
 
 void PythonStackReader::read(std::string_view text, const Place& place) {
-    if (lines_left_ == 0 || open_.size() > kMostOpenDumps) {
-        for (auto& [rank, dump] : std::exchange(open_, {})) close(dump);
-    }
+    if (lines_left_ == 0 || open_.size() > kMostOpenDumps) close_all();
     const auto open = open_.find(place.rank.value_or(-1));
     const bool belongs =
         read_faulthandler_head(text, place) || read_py_spy_head(text, place) ||
@@ -186,9 +189,7 @@ void PythonStackReader::read(std::string_view text, const Place& place) {
 }
 
 std::vector<CallStack> PythonStackReader::take(bool all) {
-    if (all) {
-        for (auto& [rank, dump] : std::exchange(open_, {})) close(dump);
-    }
+    if (all) close_all();
     return std::exchange(ended_, {});
 }
 

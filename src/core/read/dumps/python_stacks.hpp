@@ -34,6 +34,7 @@ private:
 
     Dump& start(const Place& place, bool is_py_spys);
     void close(Dump& dump);
+    void close_all();
     bool read_faulthandler_head(std::string_view text, const Place& place);
     bool read_py_spy_head(std::string_view text, const Place& place);
     static bool read_native_frame(std::string_view text, Dump& dump);

@@ -61,12 +61,10 @@ bool RasReader::read_heading(std::string_view text, const Place& place) {
         spans_job_ =
             group != size_of_group_.end() && (gpus_ > 0 ? group->second == gpus_ : communicators_ == 1);
         if ((*match)[2] == "INCOMPLETE") section_ = {RasFinding::Kind::unresponsive, place};
-    } else if (!is_open()) {
-        return false;
-    } else if (text == "INCOMPLETE" || text == "DEAD") {
+    } else if (is_open() && (text == "INCOMPLETE" || text == "DEAD")) {
         end_section();
         section_ = {text == "DEAD" ? RasFinding::Kind::dead : RasFinding::Kind::unresponsive, place};
-    } else if (text.starts_with("Communicator ranks have different ")) {
+    } else if (is_open() && text.starts_with("Communicator ranks have different ")) {
         end_section();
         if (const auto operation = counts.search(text))
             section_ = {.place = place, .operation = std::string((*operation)[1].substr(0, 40))};

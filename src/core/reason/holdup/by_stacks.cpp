@@ -130,7 +130,7 @@ public:
         } else if (auto odd = find_odd(peers); !odd.sightings.empty()) {
             blame_ranks(odd);
         } else if (auto workers = cast_.workers_of(peers); !workers.empty()) {
-            blame_workers(std::move(workers));
+            blame_workers(workers);
         } else if (peers.size() > 1 && !those(peers, is_in_collective).empty()) {
             blame_nobody(world_size);
         }
@@ -178,11 +178,11 @@ private:
         holdup_.is_settled = known_silent_ || (is_plain && !is_slow);
     }
 
-    void blame_workers(Sightings workers) {
+    void blame_workers(const Sightings& workers) {
         const auto loading =
             those(cast_.peers, [](const Sighting& one) { return one.doing == Doing::loading; });
         const auto stuck = those(workers, [](const Sighting& one) { return one.stack->pace == Pace::stuck; });
-        odd_ = stuck.empty() ? std::move(workers) : stuck;
+        odd_ = stuck.empty() ? workers : stuck;
         holdup_ = {.kind = Holdup::Kind::own_work,
                    .place = odd_.front()->stack->place,
                    .finding = tell_where(odd_) + "; " + tell_where(loading),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -29,6 +30,11 @@ std::string place_key(const Sighting& sighting) {
         key.append(std::to_string(frame.line));
     }
     return key;
+}
+
+// From Python 3.14, faulthandler loses the callers of a constructor that has run often.
+bool is_cut(const Sighting* one) {
+    return !one->stack->frames.empty() && one->stack->frames.front().function == "__init__";
 }
 
 std::vector<int> ranks_of(const Sightings& sightings) {
@@ -88,8 +94,15 @@ Sighting::Sighting(const CallStack& stack) : stack(&stack), rank(stack.place.ran
 std::vector<Sightings> group_by_place(const Sightings& sightings) {
     std::map<std::string, std::size_t> index_of;
     std::vector<Sightings> groups;
-    for (const Sighting* one : sightings) {
-        const auto [found, is_new] = index_of.try_emplace(place_key(*one), groups.size());
+    Sightings whole_first = sightings;
+    std::ranges::stable_partition(whole_first, std::not_fn(is_cut));
+    for (const Sighting* one : whole_first) {
+        auto key = place_key(*one);
+        const auto ends_alike = [&](const auto& known) { return known.first.ends_with(key); };
+        if (const auto whole = is_cut(one) ? std::ranges::find_if(index_of, ends_alike) : index_of.end();
+            whole != index_of.end())
+            key = whole->first;
+        const auto [found, is_new] = index_of.try_emplace(std::move(key), groups.size());
         (is_new ? groups.emplace_back() : groups[found->second]).push_back(one);
     }
     std::ranges::stable_sort(groups, std::greater{}, &Sightings::size);
@@ -130,7 +143,7 @@ std::string whereabouts(std::string_view call, const std::vector<Frame>& frames)
 std::string whereabouts(const Sighting& sighting) {
     const auto& frames = sighting.stack->frames;
     if (sighting.doing == Doing::unread) return "at an unknown line";
-    const std::string stopped = sighting.stack->pace == CallStack::Pace::stopped ? "stopped by a signal" : "";
+    std::string stopped = sighting.stack->pace == CallStack::Pace::stopped ? "stopped by a signal" : "";
     if (frames.empty()) return stopped;
     if (sighting.doing == Doing::loading) return "waiting for a batch " + whereabouts({}, frames);
     const Frame& call = sighting.may_wait() && sighting.call != nullptr ? *sighting.call : frames.back();

@@ -251,7 +251,9 @@ Onset find_onset(const Job& job, const Present& present, const Holdup& holdup, R
         holdup.why && (holdup.why != FactValue("job.straggler=behind") || !stragglers);
     if (is_held_up && dumps_know_better) {
         start_at_holdup(job, holdup, ranks, onset);
-    } else if (!exited.empty() && all_fallout_is_labelled && (exited.size() == 1 || !has_fallout)) {
+        return onset;
+    }
+    if (!exited.empty() && all_fallout_is_labelled && (exited.size() == 1 || !has_fallout)) {
         onset.ending = Ending::exited;
         onset.rank = exited[0];
         onset.quote =

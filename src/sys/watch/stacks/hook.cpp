@@ -41,7 +41,7 @@ std::string place_hook(const std::string& parent) {
                                                                    {"sitecustomize.py", hook_start()}};
     std::size_t digest = 0;
     for (const auto& [name, bytes] : files) digest = digest * 31 + std::hash<std::string_view>{}(bytes);
-    const auto folder = fmt::format("{}/{}{:016x}", parent, kHookFolderStart, digest);
+    auto folder = fmt::format("{}/{}{:016x}", parent, kHookFolderStart, digest);
     if (!parent.starts_with('/') || contains(parent, ":") || !host::make_private_folders(folder) ||
         host::real().stat(folder).value_or({}).uid != host::real().uid())
         return {};

@@ -29,7 +29,7 @@ std::optional<std::string> find_py_spy(const host::Host& host, int pid) {
         }
     }
     for (const auto& neighbour : neighbours) {
-        const auto path = parent_path(neighbour) + "/py-spy";
+        auto path = parent_path(neighbour) + "/py-spy";
         if (host.access(path, host::Access::execute)) return path;
     }
     return std::nullopt;
