@@ -214,7 +214,7 @@ def test_what_run_switches_on(cuwhy, options, variables, printed):
 def test_a_crash_comes_with_its_line_and_library(cuwhy, tmp_path, flags):
     library = build_library("void decode(void) { *(volatile int*)0 = 1; }", tmp_path / "libpicture.so")
     gpu_library = build_library("int unused;", tmp_path / "libcudnn.so.9")
-    body = f"ctypes.CDLL('{gpu_library}'); time.sleep(0.5)\n"
+    body = f"ctypes.CDLL('{gpu_library}'); time.sleep(2)\n"
     body += f"def load(): ctypes.CDLL('{library}').decode()\nload()"
     python, script = write_job(tmp_path, body)
     done = watch(cuwhy, tmp_path, [python, *flags, script])
@@ -239,7 +239,7 @@ def test_a_crash_in_a_library_that_needs_cuda_is_diagnosed(cuwhy, tmp_path, code
     source = f"#include <stdlib.h>\nvoid go(void) {{ {code} }}"
     library = build_library(source, tmp_path / "_C.so", "-Wl,--no-as-needed", cuda, f"-Wl,-rpath,{tmp_path}")
     done = watch(
-        cuwhy, tmp_path, write_job(tmp_path, f"own = ctypes.CDLL('{library}'); time.sleep(0.5); own.go()")
+        cuwhy, tmp_path, write_job(tmp_path, f"own = ctypes.CDLL('{library}'); time.sleep(2); own.go()")
     )
     assert (done.returncode, done.report["stacks"][0]["library"]) == (status, str(library))
     assert done.leader["confidence"] == "possible"
