@@ -256,6 +256,11 @@ def test_a_ras_report_of_a_job_that_works(cuwhy):
         assert cuwhy.explain(text)["verdict"] == "none"
 
 
+def test_a_sites_epilogue_is_no_new_ras_report(cuwhy):
+    report = cuwhy.explain(ras(8, LAGGING) + "\nJob summary\n  Nodes: 2\n")
+    assert report["failure"] == cuwhy.explain(ras(8, LAGGING))["failure"]
+
+
 def test_nccls_ras_report_as_json(cuwhy):
     ranks = [
         {"rank": rank, "host": "n1", "pid": rank + 9, "collective_counts": {"AllReduce": 5 - (rank == 1)}}

@@ -238,9 +238,7 @@ def test_a_crash_in_a_library_that_needs_cuda_is_diagnosed(cuwhy, tmp_path, code
     cuda = build_library("int unused;", tmp_path / "libcudart.so.12")
     source = f"#include <stdlib.h>\nvoid go(void) {{ {code} }}"
     library = build_library(source, tmp_path / "_C.so", "-Wl,--no-as-needed", cuda, f"-Wl,-rpath,{tmp_path}")
-    done = watch(
-        cuwhy, tmp_path, write_job(tmp_path, f"own = ctypes.CDLL('{library}'); time.sleep(2); own.go()")
-    )
+    done = watch(cuwhy, tmp_path, write_job(tmp_path, f"ctypes.CDLL('{library}').go()"))
     assert (done.returncode, done.report["stacks"][0]["library"]) == (status, str(library))
     assert done.leader["confidence"] == "possible"
 
@@ -320,3 +318,8 @@ def test_a_childs_crash_is_not_why_a_job_gave_up_later(cuwhy, tmp_path):
         cuwhy, tmp_path, write_job(tmp_path, "if os.fork() == 0: os.abort()\nos.wait(); sys.exit(3)")
     ).report
     assert ("failure" in report, odd_ones(report), len(report["stacks"])) == (False, [], 1)
+
+
+def test_a_look_at_a_watched_job_leaves_out_its_watchers(cuwhy, tmp_path, bare_python):
+    notes = " ".join(look(cuwhy, tmp_path, bare_python, "time.sleep(600)", ranks=1)["notes"])
+    assert "(python)" in notes and "(cuwhy)" not in notes and "(bystander)" not in notes

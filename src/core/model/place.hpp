@@ -19,6 +19,8 @@ struct Place {
     std::optional<int> gpu;
     bool is_in_headed_thread = false;  // whose asker is reported as post 1, though 0 here
 
+    // The file's own path, within its archive if it is in one.
+    const std::string& file() const { return member.empty() ? source : member; }
     bool same_document(const Place& other) const { return source == other.source && member == other.member; }
 };
 

@@ -27,6 +27,7 @@ struct CallStack {
     // What two looks at it showed. A busy process stayed at its line, but used the CPU. One look
     // shows only whether it is asleep.
     enum class Pace { unknown, asleep, stuck, busy, moving, stopped };
+    enum class Links { neither, framework, gpu_code };
 
     Kind kind = Kind::look;
     Place place;
@@ -37,7 +38,7 @@ struct CallStack {
     bool uses_gloo = false;              // and no NCCL, so that it waits where it calls, and never spins
     std::string fault;                   // "Segmentation fault"
     std::vector<std::string> libraries;  // that a crash's native calls were in, innermost first
-    bool links_gpu_code = false;         // the first of them does, whatever it is called
+    Links links = Links::neither;        // what the one that crashed is built on, whatever its name
     bool in_native_thread = false;  // the crash, as far as the dump shows; the frames are another thread's
 };
 

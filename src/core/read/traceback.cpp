@@ -13,10 +13,6 @@ constexpr std::size_t kLongestCode = 240;
 constexpr std::size_t kMostStacks = 16384;
 constexpr int kLinesBetweenFrames = 14;
 
-int line_number(std::string_view digits) {
-    return static_cast<int>(parse_integer(digits.substr(0, 9)).value_or(0));
-}
-
 std::string code_of(std::string_view text) {
     return std::string(
         trim(text.substr(0, std::min(kLongestCode, find_exception(text).value_or(text.size())))));
@@ -61,7 +57,7 @@ bool TracebackReader::read_cpython_frames(std::string_view text, const Place& pl
                               ? match.rest.substr(0, matches[i + 1][0].data() - match.rest.data())
                               : match.rest;
         push(stack,
-             {std::string(match[1]), line_number(match[2]), std::string(match[3]), code_of(code), place});
+             {std::string(match[1]), small_number(match[2]), std::string(match[3]), code_of(code), place});
         stack.awaits_code = trim(code).empty();
     }
     return !matches.empty();
@@ -74,7 +70,7 @@ bool TracebackReader::read_notebook_frame(std::string_view text, const Place& pl
                             ((contains(text, ".py") || contains(text, "input")) && contains(text, " in "));
     const auto match = may_be_one ? frame.search(text) : std::nullopt;
     if (!match || (contains((*match)[1], " ") && !is_open())) return false;
-    push(stack, {std::string((*match)[1]), line_number((*match)[2]), std::string((*match)[3]), "", place});
+    push(stack, {std::string((*match)[1]), small_number((*match)[2]), std::string((*match)[3]), "", place});
     stack.quotes_source = true;
     stack.awaits_code = false;
     return true;
@@ -100,7 +96,7 @@ TracebackReader::Line TracebackReader::read(std::string_view text, const Place& 
     if (const auto match = stack.quotes_source ? numbered.search(text) : std::nullopt) {
         lines_left_ = kLinesBetweenFrames;
         if ((*match)[1].empty()) return Line::quoted_source;
-        stack.frames.back().line = line_number((*match)[2]);
+        stack.frames.back().line = small_number((*match)[2]);
         stack.frames.back().code = code_of(replace_all((*match)[3], "\xE2\x94\x82", ""));
         return Line::frame;
     }

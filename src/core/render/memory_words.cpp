@@ -16,8 +16,7 @@ std::string headline_of(const MemoryUse& use) {
                       : use.moment == peak ? " at their peak"
                                            : "";
     return fmt::format("GPU {} in {}: tensors held {}{}", use.place.gpu.value_or(0),
-                       base_name(use.place.member.empty() ? use.place.source : use.place.member),
-                       format_bytes(use.held), when);
+                       base_name(use.place.file()), format_bytes(use.held), when);
 }
 
 std::string amount_of(const MemoryUse::Holder& holder) {

@@ -73,6 +73,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
     return value;
 }
 
+int small_number(std::string_view digits) {
+    return static_cast<int>(parse_integer(digits.substr(0, 9)).value_or(0));
+}
+
 std::string_view base_name(std::string_view path) {
     return path.substr(path.find_last_of("/\\") + 1);
 }

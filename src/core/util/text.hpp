@@ -39,6 +39,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 // The whole text as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
+// A line number or a process id, by its first nine digits; 0 if they are none.
+int small_number(std::string_view digits);
 // What follows the last / or \.
 std::string_view base_name(std::string_view path);
 // The number of single-character edits, swaps included, between two words.

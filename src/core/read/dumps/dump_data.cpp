@@ -18,7 +18,7 @@ Evidence read_dump_data(formats::DumpKind kind, formats::Value data, Place place
                         "a flight recorder's dump needs its rank at the end of its name, as in trace_3"}};
         return {.job = {.flight_records = {std::move(record)}}};
     }
-    const auto labels = labels_of_path(place.member.empty() ? place.source : place.member).labels;
+    const auto labels = labels_of_path(place.file()).labels;
     place.rank = labels.task;
     place.host = labels.host;
     if (kind == memory_snapshot) return read_memory_snapshot(data, place);

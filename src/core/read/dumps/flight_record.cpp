@@ -25,7 +25,7 @@ constexpr std::int64_t kHighestRank = 1 << 20;
 
 std::optional<int> rank_of_dump(const Place& place) {
     static const Pattern last_number(R"((?:^|\D)(\d{1,6})(?:\.[a-z]\w*)*$)");
-    const auto& path = place.member.empty() ? place.source : place.member;
+    const auto& path = place.file();
     if (const auto named = labels_of_path(base_name(path)).labels.task) return named;
     if (const auto match = last_number.search(base_name(path))) return *parse_integer((*match)[1]);
     return labels_of_path(path).labels.task;

@@ -25,8 +25,7 @@ std::optional<Frame> kernel_frame(std::string_view text) {
     for (const auto& form : forms) {
         const auto match = form.search(text);
         if (!match) continue;
-        return Frame{std::string(form.named(*match, "file")),
-                     static_cast<int>(parse_integer(form.named(*match, "line").substr(0, 9)).value_or(0)),
+        return Frame{std::string(form.named(*match, "file")), small_number(form.named(*match, "line")),
                      kernel_name(form.named(*match, "name"))};
     }
     return std::nullopt;

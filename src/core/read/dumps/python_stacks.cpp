@@ -18,10 +18,6 @@ constexpr std::size_t kLongestCaption = 60;
 constexpr int kLinesWithinADump = 6;
 constexpr int kLinesOfLocals = 60;
 
-int small_number(std::string_view digits) {
-    return static_cast<int>(parse_integer(digits.substr(0, 9)).value_or(0));
-}
-
 bool is_python_source(std::string_view file) {
     return file.ends_with(".py") || file.ends_with(".pyx") || (file.starts_with('<') && file.ends_with('>'));
 }

@@ -49,7 +49,8 @@ bool RasReader::read_heading(std::string_view text, const Place& place) {
     static const Pattern communicator(R"(^#(\d+)-\d+ \(\w+\) (INCOMPLETE|MISMATCH|ERROR)$)");
     static const Pattern counts(R"(^Communicator ranks have different (\w+) operation counts)");
     if (text == "Job summary") {
-        *this = {};
+        // A site's epilogue may have this heading too, so the last report stands until the next one's table.
+        gpus_ = 0;
     } else if (text.starts_with("Communicators... (")) {
         end_section();
         findings_.clear();
@@ -98,8 +99,7 @@ bool RasReader::read_member(std::string_view text) {
     if (!section_) return false;
     if (const auto match = spans_job_ ? of_first_release.search(text) : std::nullopt) {
         section_->members.clear();
-        for (const auto rank : words((*match)[1], ","))
-            section_->members.push_back({static_cast<int>(number_in_report(rank.substr(0, 9)))});
+        for (const auto rank : words((*match)[1], ",")) section_->members.push_back({small_number(rank)});
         return true;
     }
     if (const auto match = tally.search(text)) {
@@ -112,10 +112,8 @@ bool RasReader::read_member(std::string_view text) {
     if (!(*match)[2].empty()) tallies_[launched_ = number_in_report((*match)[3])].ranks = 1;
     auto& members = section_->operation.empty() ? section_->members : tallies_[launched_].listed;
     if (members.size() == kMostListed) return true;
-    members.push_back(
-        {.pid = static_cast<int>(number_in_report((*match)[4])), .host = std::string((*match)[5])});
-    if (spans_job_ && !(*match)[1].empty())
-        members.back().rank = static_cast<int>(number_in_report((*match)[1]));
+    members.push_back({.pid = small_number((*match)[4]), .host = std::string((*match)[5])});
+    if (spans_job_ && !(*match)[1].empty()) members.back().rank = small_number((*match)[1]);
     return true;
 }
 

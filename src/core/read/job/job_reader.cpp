@@ -23,9 +23,7 @@ std::string_view syslog_host(std::string_view text) {
 
 }  // namespace
 
-JobReader::JobReader(const Place& document)
-    : document_(document),
-      path_(labels_of_path(document.member.empty() ? document.source : document.member)) {}
+JobReader::JobReader(const Place& document) : document_(document), path_(labels_of_path(document.file())) {}
 
 // pdsh, and so DeepSpeed, puts `host: ` before each line. Too much else looks like that, so a name
 // counts once it has stood before a line of a rank, the launcher or the kernel.

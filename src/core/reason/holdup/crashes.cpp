@@ -65,7 +65,7 @@ bool is_outside_gpu_code(const CallStack& crash) {
     const auto is_gpu_code = [](const std::string& path) { return of_gpu.found_in(base_name(path)); };
     // A library that does not fit the others crashes as it is loaded, and in any of them.
     const auto imports = [](const Frame& frame) { return contains(frame.file, "importlib"); };
-    return !crash.libraries.empty() && !crash.links_gpu_code &&
+    return !crash.libraries.empty() && crash.links == CallStack::Links::neither &&
            std::ranges::none_of(crash.libraries, is_gpu_code) &&
            (crash.frames.empty() || !imports(crash.frames.back()));
 }

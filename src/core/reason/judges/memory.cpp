@@ -75,11 +75,11 @@ std::vector<Card> cards_in(const Facts& facts) {
         for (const Fact* other : facts.all("gpu.memory.total")) {
             if (other->place.gpu == fact.place.gpu && other->place.line == fact.place.line) total = other;
         }
-        const auto size = total != nullptr ? parse_bytes(total->value) : std::nullopt;
+        const double size = total != nullptr ? parse_bytes(total->value).value_or(0) : 0;
         const auto bytes = parse_bytes(fact.value);
-        if (!size || !bytes || *size <= 0) continue;
+        if (!bytes || size <= 0) continue;
         cards.push_back(
-            {*size, fact.name == "gpu.memory.used" ? *bytes : *size - *bytes, support_of({&fact, total})});
+            {size, fact.name == "gpu.memory.used" ? *bytes : size - *bytes, support_of({&fact, total})});
     }
     return cards;
 }

@@ -85,12 +85,12 @@ void Tap::shrink_backlog(std::size_t size, Clock::duration& patience) {
     lost_ = true;
 }
 
-// Empty when only a notice, or the end, is left.
 bool Feed::has_output() const {
     pollfd output{output_.get(), POLLIN, 0};
     return poll(&output, 1, 0) > 0 && (output.revents & POLLIN) != 0;
 }
 
+// Empty when only a notice, or the end, is left.
 std::string_view Feed::next_output() {
     buffer_.resize(kFeedPipeSize);
     std::array<pollfd, 2> polled{{{output_.get(), POLLIN, 0}, {notices_.get(), POLLIN, 0}}};

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <climits>
 #include <future>
 #include <thread>
 
@@ -15,6 +14,7 @@
 #include "watch/stacks/py_spy.hpp"
 #include "watch/witness/libraries.hpp"
 #include "watch/witness/process_tree.hpp"
+#include "watch/witness/rank_variables.hpp"
 #include "watch/witness/testimony.hpp"
 
 namespace cuwhy::watch {
@@ -30,6 +30,7 @@ struct Python {
     const Activity* activity;
     bool is_hooked = false;
     host::Variables variables;
+    std::optional<std::string> py_spy;
 };
 
 using Sights = std::map<int, Result<CallStack>>;
@@ -46,9 +47,25 @@ std::vector<Python> pythons_among(const std::vector<Activity>& activities) {
         const auto maps = host.read(proc_path(activity.pid, "maps")).value_or("");
         const auto program = host.read_link(proc_path(activity.pid, "exe")).value_or(activity.name);
         if (has_hook(maps) || base_name(program).starts_with("python") || contains(maps, "/libpython"))
-            pythons.push_back({&activity, has_hook(maps), variables_of(host, activity.pid)});
+            pythons.push_back({&activity, has_hook(maps), variables_of(host, activity.pid),
+                               find_py_spy(host, activity.pid)});
     }
     return pythons;
+}
+
+// Some programs overwrite what /proc shows of their variables, but hardly all of a job's.
+std::string hook_folder_of(const std::vector<Activity>& activities) {
+    for (const auto& activity : activities) {
+        if (auto folder = hook_folder_in(variables_of(host::real(), activity.pid)); !folder.empty())
+            return folder;
+    }
+    return {};
+}
+
+Error for_want_of_py_spy(bool missed_the_hook) {
+    const std::string install = "install py-spy (`pip install py-spy`)";
+    return {missed_the_hook ? "the job replaces PYTHONPATH, or starts Python with -S, -E or -I; " + install
+                            : install + ", or start the job under `cuwhy run`, which needs nothing else"};
 }
 
 Sights look_once(std::vector<Python>& pythons, const std::string& hook_folder) {
@@ -70,8 +87,12 @@ Sights look_once(std::vector<Python>& pythons, const std::string& hook_folder) {
             python.variables = std::move(reply->second.variables);
             continue;
         }
+        if (!python.py_spy) {
+            sights.emplace(pid, for_want_of_py_spy(!hook_folder.empty() && !python.is_hooked));
+            continue;
+        }
         spies[pid] = std::async(std::launch::async | std::launch::deferred,
-                                [pid] { return ask_py_spy(host::real(), pid); });
+                                [pid, &python] { return ask_py_spy(host::real(), *python.py_spy, pid); });
         if (spies.size() == kSpiesAtOnce) await_spies();
     }
     await_spies();
@@ -90,28 +111,6 @@ Pace pace_of(const Activity& activity, const Result<CallStack>& first, const Res
                               (contains(activity.waits_in, "poll") && activity.has_collective_threads);
     return !wakes_itself && activity.wakings > (contains(activity.waits_in, "futex") ? 0 : 1) ? Pace::moving
                                                                                               : Pace::stuck;
-}
-
-// Lightning gives a rank only its number within the node.
-std::optional<int> rank_in(const host::Variables& variables) {
-    const auto number = [&](const char* name) {
-        const auto value = variables.contains(name) ? parse_integer(variables.at(name)) : std::nullopt;
-        return value >= 0 && value < INT_MAX ? std::optional(static_cast<int>(*value)) : std::nullopt;
-    };
-    for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"}) {
-        if (number(name)) return number(name);
-    }
-    if (number("LOCAL_RANK") && number("NODE_RANK") == 0) return number("LOCAL_RANK");
-    return number("SLURM_PROCID");
-}
-
-int world_size_in(const host::Variables& variables) {
-    for (const char* name : {"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"}) {
-        if (variables.contains(name))
-            return static_cast<int>(
-                std::clamp<std::int64_t>(parse_integer(variables.at(name)).value_or(0), 0, 1 << 20));
-    }
-    return 0;
 }
 
 // A shell may stand between two Pythons.
@@ -134,25 +133,26 @@ void quote_source(CallStack& stack, const std::string& folder) {
             trim(lines[own->line - 1]).substr(0, kLongestSourceLine);
 }
 
-bool links_gpu_code(const std::string& path) {
-    const auto binary = inspect::Binaries(host::real()).open(path);
-    const auto is_gpu_code = [](const std::string& name) {
-        return is_gpu_library(name) || name.starts_with("libtorch") || name.starts_with("libc10");
+CallStack::Links links_of(const std::string& library) {
+    using enum CallStack::Links;
+    const auto binary = inspect::Binaries(host::real()).open(library);
+    if (!binary) return neither;
+    const auto& elf = (*binary)->elf;
+    if (elf.section(".nv_fatbin") != nullptr ||
+        std::ranges::any_of(elf.needed, [](const std::string& name) { return is_gpu_library(name); }))
+        return gpu_code;
+    const auto is_torchs = [](const std::string& name) {
+        return name.starts_with("libtorch") || name.starts_with("libc10");
     };
-    return binary && ((*binary)->elf.section(".nv_fatbin") != nullptr ||
-                      std::ranges::any_of((*binary)->elf.needed, is_gpu_code));
+    return std::ranges::any_of(elf.needed, is_torchs) ? framework : neither;
 }
 
 }  // namespace
 
 Evidence look_at_pythons(const std::vector<Activity>& activities) {
     auto pythons = pythons_among(activities);
-    // Some programs overwrite what /proc shows of their variables, but hardly all of a job's.
-    std::string folder;
-    for (const auto& activity : activities) {
-        if (folder.empty() && !pythons.empty())
-            folder = hook_folder_in(variables_of(host::real(), activity.pid));
-    }
+    if (pythons.empty()) return {};
+    const auto folder = hook_folder_of(activities);
     const Sights first = look_once(pythons, folder);
     const bool saw_any = std::ranges::any_of(first, [](const auto& sight) { return bool(sight.second); });
     if (saw_any) std::this_thread::sleep_for(kBetweenLooks);
@@ -160,14 +160,10 @@ Evidence look_at_pythons(const std::vector<Activity>& activities) {
 
     Evidence evidence;
     std::map<std::string, int> unread;  // by the reason
-    for (const auto& [activity, is_hooked, variables] : pythons) {
+    for (const auto& [activity, is_hooked, variables, py_spy] : pythons) {
         const int pid = activity->pid;
         const auto& sight = second.at(pid) ? second.at(pid) : first.at(pid);
-        if (!sight && !is_stopped(*activity))
-            ++unread[folder.empty() || is_hooked || !sight.error().message.starts_with("install")
-                         ? sight.error().message
-                         : "the job replaces PYTHONPATH, or starts Python with -S, -E or -I; install py-spy "
-                           "(`pip install py-spy`)"];
+        if (!sight && !is_stopped(*activity)) ++unread[sight.error().message];
         if (!saw_any) continue;
         CallStack& stack = evidence.job.stacks.emplace_back(sight.value_or({}));
         stack.place = {.source = kWitnessSource, .rank = rank_in(variables)};
@@ -194,7 +190,7 @@ std::vector<CallStack> crashes_in(const std::string& folder, Duration period) {
     std::vector<CallStack> crashes;
     for (auto& [stack, variables] : read_crashes(folder, period)) {
         stack.place.rank = rank_in(variables);
-        stack.links_gpu_code = links_gpu_code(crashed_library(stack));
+        stack.links = links_of(crashed_library(stack));
         quote_source(stack, host::real().current_folder());
         crashes.push_back(std::move(stack));
     }

@@ -9,12 +9,29 @@
 namespace cuwhy::watch {
 namespace {
 
-constexpr std::string_view kOrUseRun = "start the job under `cuwhy run`, which needs ";
-
 bool is_ours(const host::Host& host, int pid) {
     const auto info = host.stat(proc_path(pid, ""));
     return info && info->uid == host.uid();
 }
+
+// The values are those of the kernel's Documentation/admin-guide/LSM/Yama.rst.
+std::string what_to_allow(const host::Host& host, int pid) {
+    const std::string scope(trim(host.read("/proc/sys/kernel/yama/ptrace_scope").value_or("0")));
+    const std::string otherwise = "; or start the job under `cuwhy run`, which needs no permission";
+    if (scope == "3") return "kernel.yama.ptrace_scope is 3, which only a reboot undoes" + otherwise;
+    if (host.uid() == 0)
+        return "root lacks CAP_SYS_PTRACE here: give the container `--cap-add SYS_PTRACE`, "
+               "or add SYS_PTRACE to the pod's securityContext.capabilities" +
+               otherwise;
+    if (!is_ours(host, pid)) return "the job is another user's: run cuwhy as that user, or with sudo";
+    if (scope != "0")
+        return "kernel.yama.ptrace_scope is " + scope +
+               ": run cuwhy with sudo, or allow it with `sudo sysctl kernel.yama.ptrace_scope=0`" + otherwise;
+    return "the system forbids ptrace: run cuwhy with sudo, or give the container `--cap-add SYS_PTRACE`" +
+           otherwise;
+}
+
+}  // namespace
 
 // Never a program that another user chose.
 std::optional<std::string> find_py_spy(const host::Host& host, int pid) {
@@ -35,32 +52,9 @@ std::optional<std::string> find_py_spy(const host::Host& host, int pid) {
     return std::nullopt;
 }
 
-// The values are those of the kernel's Documentation/admin-guide/LSM/Yama.rst.
-std::string what_to_allow(const host::Host& host, int pid) {
-    const std::string scope(trim(host.read("/proc/sys/kernel/yama/ptrace_scope").value_or("0")));
-    const auto otherwise = "; or " + std::string(kOrUseRun) + "no permission";
-    if (scope == "3") return "kernel.yama.ptrace_scope is 3, which only a reboot undoes" + otherwise;
-    if (host.uid() == 0)
-        return "root lacks CAP_SYS_PTRACE here: give the container `--cap-add SYS_PTRACE`, or add SYS_PTRACE "
-               "to the "
-               "pod's securityContext.capabilities" +
-               otherwise;
-    if (!is_ours(host, pid)) return "the job is another user's: run cuwhy as that user, or with sudo";
-    if (scope != "0")
-        return "kernel.yama.ptrace_scope is " + scope +
-               ": run cuwhy with sudo, or allow it with `sudo sysctl kernel.yama.ptrace_scope=0`" + otherwise;
-    return "the system forbids ptrace: run cuwhy with sudo, or give the container `--cap-add SYS_PTRACE`" +
-           otherwise;
-}
-
-}  // namespace
-
-Result<CallStack> ask_py_spy(const host::Host& host, int pid) {
-    const auto program = find_py_spy(host, pid);
-    if (!program)
-        return Error{"install py-spy (`pip install py-spy`), or " + std::string(kOrUseRun) + "nothing else"};
+Result<CallStack> ask_py_spy(const host::Host& host, const std::string& program, int pid) {
     const auto outcome =
-        host.run({{*program, "dump", "--nonblocking", "--json", "--pid", std::to_string(pid)}});
+        host.run({{program, "dump", "--nonblocking", "--json", "--pid", std::to_string(pid)}});
     if (!outcome) return outcome.error();
     if (outcome->timed_out) return Error{"py-spy did not answer in time"};
     if (contains_caseless(outcome->err, "permission denied") || contains(outcome->err, "not permitted"))

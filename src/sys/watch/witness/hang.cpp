@@ -8,6 +8,7 @@
 #include "util/text.hpp"
 #include "watch/witness/libraries.hpp"
 #include "watch/witness/process_tree.hpp"
+#include "watch/witness/rank_variables.hpp"
 
 namespace cuwhy::watch {
 namespace {
@@ -89,11 +90,8 @@ Doing judge_process(const host::Host& host, const Activity& activity, bool known
     if (!may_read_memory || activity.state == 'D') return plain;
 
     const auto variables = variables_of(host, activity.pid);
-    const auto world =
-        parse_integer(first_set(variables, {"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"})).value_or(1);
-    const bool is_rank = world > 1 || activity.has_collective_threads;
-    if (const auto rank = parse_integer(first_set(variables, {"RANK", "OMPI_COMM_WORLD_RANK"}));
-        rank && is_rank)
+    const bool is_rank = world_size_in(variables) > 1 || activity.has_collective_threads;
+    if (const auto rank = rank_in(variables); rank && is_rank)
         plain.who = fmt::format("rank {}, {},", *rank, plain.who);
 
     const auto* wait = wait_of(activity);
@@ -145,6 +143,11 @@ void tell_of_hang(const host::Host& host, const std::vector<Activity>& activitie
         const auto stack = std::ranges::find(stacks, one.pid, &CallStack::pid);
         return stacks.size() > 1 && (one.signature.empty() || one.signature == "witness-hang-peer") &&
                (stack == stacks.end() ? one.waits_for_child : !stack->frames.empty());
+    });
+    // The watchers of a job under `cuwhy run` are no part of it.
+    std::erase_if(doings, [&](const Doing& one) {
+        return one.signature.empty() &&
+               base_name(host.read_link(proc_path(one.pid, "exe")).value_or("")) == "cuwhy";
     });
     // What waits for its children is the least telling.
     std::stable_partition(doings.begin(), doings.end(),

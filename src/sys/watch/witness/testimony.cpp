@@ -91,7 +91,8 @@ void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& te
     if (signal == SIGILL) {
         testimony.evidence.notes.emplace_back(
             "SIGILL usually means code that was built for a newer CPU than this one");
-    } else if (is_gpu_library(file) || uses_gpu(seen, testimony.evidence)) {
+    } else if (is_gpu_library(file) || (has_stack && stack->links == CallStack::Links::gpu_code) ||
+               uses_gpu(seen, testimony.evidence)) {
         const auto how = ": " + signal_name(signal) + (file.empty() ? "" : " in " + file);
         if (file.starts_with("libcuda.")) {
             testimony.add_symptom("witness-crash-in-driver",
