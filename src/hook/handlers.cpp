@@ -10,9 +10,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <charconv>
 #include <climits>
 #include <csetjmp>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -143,16 +145,26 @@ void put_native_stack() {
     });
 }
 
+// Which file a bus error touched tells its cause.
+void put_mappings(const void* touched) {
+    char text[1024]{};
+    std::to_chars(text, text + 16, reinterpret_cast<std::uintptr_t>(touched), 16);
+    put("\nTouched: ");
+    put(text);
+    put("\n");
+    const int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    for (ssize_t size = 0; (size = read(maps, text, sizeof text - 1)) > 0; put(text)) text[size] = '\0';
+    close(maps);
+}
+
 // "1234.look"
 void name_file(char (&name)[32], const char* ending) {
-    char* end = name;
-    for (pid_t rest = getpid(); rest > 0; rest /= 10) *end++ = static_cast<char>('0' + rest % 10);
-    std::reverse(name, end);
+    char* end = std::to_chars(name, name + 16, getpid()).ptr;
     std::memcpy(end, ending, std::strlen(ending) + 1);
 }
 
 // The file gets its name only when it is whole.
-void write_stacks(int in_folder, const char* fatal_signal) {
+void write_stacks(int in_folder, const char* fatal_signal, const void* touched) {
     char part[32];
     char whole[32];
     name_file(part, ".part");
@@ -169,20 +181,21 @@ void write_stacks(int in_folder, const char* fatal_signal) {
         }
         guarded(put_python_stacks);
         if (fatal_signal != nullptr) put_native_stack();
+        if (touched != nullptr) put_mappings(touched);
         renameat(in_folder, part, in_folder, whole);
     }
     close(copy);
     close(file);
 }
 
-bool try_to_write(const char* fatal_signal) {
+bool try_to_write(const char* fatal_signal, const void* touched) {
     long nobody = 0;
     if (!writer.compare_exchange_strong(nobody, syscall(SYS_gettid))) return false;
     const int jobs_errno = errno;
     // Once cuwhy has removed the folder, anyone may make one of that name.
     const int in_folder = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (struct stat info{}; fstat(in_folder, &info) == 0 && info.st_uid == geteuid())
-        write_stacks(in_folder, fatal_signal);
+        write_stacks(in_folder, fatal_signal, touched);
     close(in_folder);
     errno = jobs_errno;
     writer = 0;
@@ -190,13 +203,15 @@ bool try_to_write(const char* fatal_signal) {
 }
 
 void on_request(int /*signal*/) {
-    try_to_write(nullptr);
+    try_to_write(nullptr, nullptr);
 }
 
 void on_fatal_signal(int number, siginfo_t* info, void* /*context*/) {
     auto& signal = *std::ranges::find(fatal_signals, number, &FatalSignal::number);
+    const void* touched = number == SIGBUS && info->si_code == BUS_ADRERR ? info->si_addr : nullptr;
     constexpr timespec kPause{0, 10'000'000};
-    for (int tries = 0; tries < 500 && !try_to_write(signal.name); ++tries) nanosleep(&kPause, nullptr);
+    for (int tries = 0; tries < 500 && !try_to_write(signal.name, touched); ++tries)
+        nanosleep(&kPause, nullptr);
     sigaction(number, &signal.previous, nullptr);
     signal.previous = {};  // that handler may pass the signal back to this one
     // A fault happens again on return, so the kernel's log and a core file show the real place.

@@ -90,9 +90,10 @@ def test_a_rank_whose_connection_gets_no_answer(cuwhy):
         socket.create_connection(server.getsockname()),
     ):
         port = server.getsockname()[1]
-        report, notes = examine(
-            cuwhy, f"import socket; print('ready'); socket.create_connection(('127.0.0.1', {port}))", **RANK
-        )
+        code = f"""import select, socket
+peer = socket.socket(); peer.setblocking(False); peer.connect_ex(('127.0.0.1', {port}))
+print('ready'); select.select([], [peer], [])"""
+        report, notes = examine(cuwhy, code, **RANK)
     assert report["diagnoses"][0]["cause"] == "nccl-network"
     assert f"127.0.0.1 port {port}" in notes
 

@@ -325,3 +325,30 @@ def test_ranks_that_receive_from_each_other_hold_up_the_barrier(cuwhy):
     receiving = [("train.py", 4, "<module>"), (C10D, 20, "recv")]
     report = cuwhy.explain(py_spy(40, receiving) + py_spy(41, receiving) + py_spy(42, IN_BARRIER))
     assert groups(report) == [("processes 40, 41", True), ("process 42", False)]
+
+
+@pytest.mark.parametrize("library", ["gzip.py", "logging/__init__.py", "filelock/_api.py"])
+def test_a_library_that_py_spy_names_in_short_is_not_the_users_code(cuwhy, library):
+    inside = [*UPLOADING, (library, 9, "write")]
+    report = cuwhy.explain(py_spy(41, IN_ALL_REDUCE) + py_spy(42, inside) + py_spy(43, IN_ALL_REDUCE))
+    assert report["diagnoses"][0]["user_frame"]["function"] == "upload"
+
+
+def test_an_installed_program_is_shown_where_it_took_a_lock(cuwhy):
+    packages = "/env/lib/python3.11/site-packages"
+    calls = [(f"{packages}/kernels/jit.py", 4, "build"), (f"{packages}/filelock/_api.py", 9, "acquire")]
+    state = cuwhy.explain(py_spy(41, calls))["stacks"][0]["state"]
+    assert state == "in `acquire`, from `build`, kernels/jit.py:4"
+
+
+@pytest.mark.parametrize(
+    "caller, has_a_cause", [("libtorch_python.so", False), ("libtorch_cuda.so", True), ("_ops.so", True)]
+)
+def test_a_crash_in_pytorchs_cpu_code_has_a_gpu_cause_only_by_its_callers(cuwhy, caller, has_a_cause):
+    native = "\nCurrent thread's C stack trace (most recent call first):\n" + "".join(
+        f'  Binary file "/env/lib/{name}", at +0x3c050 [0x7f]\n'
+        for name in ("libtorch_cpu.so", caller, "libc.so.6")
+    )
+    dump = faulthandler(UPLOADING, "Fatal Python error: Segmentation fault", "Current thread") + native
+    ending = "E0101 torch/distributed/elastic/multiprocessing/api.py:874] failed (exitcode: -11) local_rank: 0 (pid: 41) of binary: python\n"
+    assert bool(cuwhy.explain("using cuda\n" + dump + ending)["diagnoses"]) == has_a_cause

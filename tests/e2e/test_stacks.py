@@ -291,7 +291,8 @@ def test_a_wait_for_an_asynchronous_collective_counts_as_one(cuwhy, tmp_path, ba
 
 
 def test_a_look_does_not_end_a_pause(cuwhy, tmp_path, bare_python):
-    assert look(cuwhy, tmp_path, bare_python, "import signal; signal.pause()", ranks=1)["verdict"] == "none"
+    report = look(cuwhy, tmp_path, bare_python, "import signal; signal.pause()", ranks=1)
+    assert (report["verdict"], "hook of `run` gave no answer" in report["warnings"][0]) == ("none", True)
 
 
 def test_a_script_that_adds_to_an_empty_path_still_gets_the_working_folder(cuwhy, tmp_path):
@@ -323,3 +324,55 @@ def test_a_childs_crash_is_not_why_a_job_gave_up_later(cuwhy, tmp_path):
 def test_a_look_at_a_watched_job_leaves_out_its_watchers(cuwhy, tmp_path, bare_python):
     notes = " ".join(look(cuwhy, tmp_path, bare_python, "time.sleep(600)", ranks=1)["notes"])
     assert "(python)" in notes and "(cuwhy)" not in notes and "(bystander)" not in notes
+
+
+COPY = "def copy():\n    while True: open(os.devnull, 'wb', 0).write(bytes(99_999)); time.sleep(0.1)\n"
+AT_WORK_AT_ONE_LINE = {
+    "a loop that sleeps": "copy()",
+    "another thread": "thread = threading.Thread(target=copy); thread.start(); thread.join()",
+    "a Python child": "os.wait() if os.fork() else copy()",
+    "a shell's children": "os.system('while true; do head -c 99999 /dev/zero >/dev/null; sleep 0.1; done')",
+}
+
+
+@pytest.mark.parametrize("work", AT_WORK_AT_ONE_LINE)
+def test_a_rank_that_is_at_work_at_one_line_is_no_hang(cuwhy, tmp_path, bare_python, work):
+    body = f"{COPY}if rank == 0: {AT_WORK_AT_ONE_LINE[work]}\ndist.all_reduce()"
+    report = look(cuwhy, tmp_path, bare_python, body)
+    assert (report["verdict"], odd_ones(report)[0]["ranks"]) == ("none", [0])
+    assert "perhaps only slow" in report["notes"][0]
+
+
+def test_a_waiting_ranks_other_threads_do_not_hide_a_hang(cuwhy, tmp_path, bare_python):
+    report = look(
+        cuwhy,
+        tmp_path,
+        bare_python,
+        f"{COPY}if rank == 0: threading.Thread(target=copy).start()\n{STRAGGLER}",
+    )
+    assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([2], "likely")
+
+
+def test_ranks_that_poll_are_the_odd_ones_and_may_yet_go_on(cuwhy, tmp_path, bare_python):
+    report = look(cuwhy, tmp_path, bare_python, "while rank > 0: time.sleep(0.4)\ndist.barrier()")
+    assert (report["verdict"], [group["ranks"] for group in odd_ones(report)]) == ("none", [[1, 2]])
+
+
+def test_a_hang_at_exit_shows_a_thread_that_is_left(cuwhy, tmp_path, bare_python):
+    body = "def logger(): time.sleep(600)\nthreading.Thread(target=logger).start()"
+    (group,) = look(cuwhy, tmp_path, bare_python, body, ranks=1)["stacks"]
+    assert group["state"].startswith("exiting") and innermost(group) == ("logger", FIRST_LINE)
+
+
+@pytest.mark.parametrize("is_shared_memory", [False, True])
+def test_a_bus_error_is_told_by_what_it_touched(cuwhy, tmp_path, is_shared_memory):
+    path = tmp_path / "tokens.bin"
+    opened = "os.memfd_create('batch')" if is_shared_memory else f"os.open('{path}', os.O_RDWR | os.O_CREAT)"
+    body = f"""import mmap; print('using cuda', flush=True); file = {opened}
+os.truncate(file, 9999); data = mmap.mmap(file, 9999); os.truncate(file, 0)
+data[5000]"""
+    report = watch(cuwhy, tmp_path, ["bash", "-c", '"$@"; exit', "sh", *write_job(tmp_path, body)]).report
+    leaders = report["diagnoses"][:1]
+    assert [one["cause"] for one in leaders] == ["host-memory"] * is_shared_memory
+    assert (str(path) in " ".join(report["notes"])) != is_shared_memory
+    assert [*leaders, report][0]["user_frame"]["line"] == FIRST_LINE + 2

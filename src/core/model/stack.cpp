@@ -14,9 +14,12 @@ bool same_calls(const std::vector<Frame>& a, const std::vector<Frame>& b) {
 }
 
 std::string in_short(const Frame& frame) {
+    constexpr std::string_view kPackages = "-packages/";
     const std::string_view file = frame.file;
     auto name = base_name(file);
-    if (name == "__init__.py" && name != file)
+    if (const auto packages = file.rfind(kPackages); packages != std::string_view::npos)
+        name = file.substr(packages + kPackages.size());
+    else if (name == "__init__.py" && name != file)
         name = file.substr(file.size() - name.size() - 1 -
                            base_name(file.substr(0, file.size() - name.size() - 1)).size());
     auto where = std::string(name) + (frame.line > 0 ? ":" + std::to_string(frame.line) : "");

@@ -18,15 +18,22 @@ struct Frame {
 };
 
 bool same_calls(const std::vector<Frame>& a, const std::vector<Frame>& b);
-// "`decode`, train.py:2"
+// "`decode`, train.py:2"; an installed file comes with its package.
 std::string in_short(const Frame& frame);
 
 // Where one process was, or the kernel that faulted in it.
 struct CallStack {
     enum class Kind { look, time_out, crash, kernel };
-    // What two looks at it showed. A busy process stayed at its line, but used the CPU. One look
-    // shows only whether it is asleep.
-    enum class Pace { unknown, asleep, stuck, busy, moving, stopped };
+    enum class Pace {
+        unknown,
+        asleep,  // which is all that one look can show
+        stuck,
+        polling,  // it woke from a sleep, and slept again at the same line
+        working,  // it stayed at its line, while it moved data or its other threads or children computed
+        busy,     // its own thread computed at one line, or spun there
+        moving,
+        stopped,
+    };
     enum class Links { neither, framework, gpu_code };
 
     Kind kind = Kind::look;
@@ -39,6 +46,8 @@ struct CallStack {
     std::string fault;                   // "Segmentation fault"
     std::vector<std::string> libraries;  // that a crash's native calls were in, innermost first
     Links links = Links::neither;        // what the one that crashed is built on, whatever its name
+    std::string mapped_file;             // that a bus error touched, unless it was shared memory
+    bool is_held_at_exit = false;        // by its threads; the frames end in those of one of them
     bool in_native_thread = false;  // the crash, as far as the dump shows; the frames are another thread's
 };
 

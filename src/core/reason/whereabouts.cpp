@@ -41,14 +41,19 @@ bool is_the_failure(const Present& present, const Inquiry& inquiry) {
 
 void add_crash(const CallStack& crash, const StackGroup& group, Inquiry& inquiry) {
     show_line(group.user_frame, inquiry);
-    if (!inquiry.suspects.empty()) return;
     Record& record = inquiry.record;
+    if (!crash.mapped_file.empty())
+        record.notes.insert(record.notes.begin(),
+                            "the bus error touched " + crash.mapped_file +
+                                ", and no shared memory: that file was cut short or rewritten while it was "
+                                "mapped, or its storage is full or failed");
+    if (!inquiry.suspects.empty()) return;
     if (crash.place.line == 0 || !record.failure)
         record.failure = Quote{crash.place, group.who + " " + group.state};
     record.gives_no_reason = true;
     record.may_concern_gpu = false;
     inquiry.course->ending = Ending::killed;
-    inquiry.course->crashed_outside_gpu_code = is_outside_gpu_code(crash);
+    inquiry.course->crashed_outside_gpu_code = crash.fault != "Bus error" && is_outside_gpu_code(crash);
 }
 
 void add_hang(const Timeline& timeline, Inquiry& inquiry) {

@@ -15,14 +15,29 @@ std::string with_slashes(std::string_view file) {
     return replace_all(file, "\\", "/");
 }
 
-// On Windows its folder is only called Lib, and an embedded Python prints no folder at all.
+// On Windows its folder is only called Lib, and an embedded Python prints no folder at all. Nor does py-spy.
 bool is_pythons_own(const std::string& path) {
     static const Pattern library(
         R"(/lib/python|(?:python[\d._]*|python_embed+ed|conda\d?|forge\d?|envs/[^/]+|cpython-[^/]+)/lib/)"
         R"(|(?:^|/lib/)(?:(?:runpy|threading|contextlib|subprocess|functools|queue|selectors|socket)\.py|(?:asyncio|concurrent|ctypes|importlib|multiprocessing)/))"
+        R"(|^(?:(?:_compression|bz2|codecs|genericpath|glob|gzip|lzma|os|pathlib|pickle|posixpath|shutil|socketserver|ssl)"
+        R"(|tarfile|tempfile|zipfile)\.py|(?:encodings|http|json|logging|pathlib|urllib|zipfile)/))"
         R"(|^<(?:frozen|string|eval_with_key)|\.exe/__main__\.py$|/bin/[\w-]+$|\.pyx$|/torchinductor_)",
         Pattern::Case::any);
     return library.found_in(path);
+}
+
+std::string_view path_below_packages(std::string_view path) {
+    const auto packages = path.rfind(kPackages);
+    return packages == std::string_view::npos ? path : path.substr(packages + kPackages.size());
+}
+
+// Those in which programs wait for a lock, a file or a server.
+bool is_in_a_common_package(std::string_view path) {
+    static const Pattern package(
+        "^(?:aiohttp|boto3|botocore|fasteners|filelock|fsspec|httpcore|httpx|numpy|pandas|PIL|portalocker"
+        "|requests|s3fs|tqdm|urllib3|zmq)/");
+    return package.found_in(path_below_packages(path));
 }
 
 }  // namespace
@@ -31,14 +46,12 @@ bool is_pythons_own(const std::string& path) {
 // cut those off, so a relative path counts too.
 ProgramId owner_of(std::string_view file) {
     const auto path = with_slashes(file);
-    const auto packages = path.rfind(kPackages);
-    const auto inside =
-        std::string_view(path).substr(packages == std::string::npos ? 0 : packages + kPackages.size());
+    const auto inside = path_below_packages(path);
     const auto folder = inside.substr(0, inside.find('/'));
     for (const auto& program : knowledge::programs()) {
         if (folder != inside && knowledge::lists(program.modules, folder)) return program.name;
     }
-    if (packages != std::string::npos || is_pythons_own(path)) return {};
+    if (contains(path, kPackages) || is_pythons_own(path)) return {};
     // Forks keep their parent's layout, so the longest mark wins.
     std::pair<std::size_t, ProgramId> best;
     const auto rooted = "/" + path;
@@ -57,14 +70,15 @@ std::string package_of(std::string_view file) {
     return match ? std::string((*match)[1]) : "";
 }
 
-bool is_standard_library(std::string_view file) {
-    return !contains(with_slashes(file), kPackages) && is_pythons_own(with_slashes(file));
+bool is_everyday_library(std::string_view file) {
+    const auto path = with_slashes(file);
+    return is_in_a_common_package(path) || (!contains(path, kPackages) && is_pythons_own(path));
 }
 
 const Frame* users_frame(const std::vector<Frame>& frames) {
     const auto is_users = [](const Frame& frame) {
         const auto path = with_slashes(frame.file);
-        return !contains(path, kPackages) && !is_pythons_own(path) && owner_of(path).empty();
+        return !contains(path, kPackages) && !is_everyday_library(path) && owner_of(path).empty();
     };
     const auto own = std::find_if(frames.rbegin(), frames.rend(), is_users);
     return own == frames.rend() ? nullptr : &*own;

@@ -9,7 +9,8 @@ namespace cuwhy {
 ProgramId owner_of(std::string_view file);
 // The first folder below site-packages; empty for a file elsewhere.
 std::string package_of(std::string_view file);
-bool is_standard_library(std::string_view file);
+// Python's own library, or a package such as filelock or requests, whose lines say little of a program.
+bool is_everyday_library(std::string_view file);
 // The deepest frame outside Python itself, installed packages and known programs; null if there is none.
 const Frame* users_frame(const std::vector<Frame>& frames);
 // A value of the fact `activity`, and the frame that shows it; null if none does.

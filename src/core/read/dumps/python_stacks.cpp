@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "knowledge/stack_roles.hpp"
+#include "setup/frames.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
@@ -20,6 +21,12 @@ constexpr int kLinesOfLocals = 60;
 
 bool is_python_source(std::string_view file) {
     return file.ends_with(".py") || file.ends_with(".pyx") || (file.starts_with('<') && file.ends_with('>'));
+}
+
+bool joins_its_threads(const std::vector<Frame>& frames) {
+    return std::ranges::any_of(frames, [](const Frame& frame) {
+        return frame.function == "_shutdown" && base_name(frame.file) == "threading.py";
+    });
 }
 
 // Newer releases of py-spy put the class before the name.
@@ -59,7 +66,8 @@ void PythonStackReader::close(Dump& dump) {
     // faulthandler lists the oldest thread last, and py-spy first.
     if (!dump.is_py_spys) std::ranges::reverse(threads);
     const auto was_not_started = [](const Thread& thread) {
-        return thread.frames.empty() || base_name(thread.frames.front().file) != "threading.py";
+        return thread.frames.empty() || base_name(thread.frames.front().file) != "threading.py" ||
+               joins_its_threads(thread.frames);
     };
     auto main = std::ranges::find_if(threads, &Thread::is_main);
     if (main == threads.end()) main = std::ranges::find_if(threads, was_not_started);
@@ -75,7 +83,15 @@ void PythonStackReader::close(Dump& dump) {
     if (chosen == threads.end() && !has_main && !is_crash) return;
     if (chosen == threads.end()) chosen = main;
     if (chosen->is_idle) stack.pace = CallStack::Pace::asleep;
-    stack.frames = std::move(chosen->frames);
+    stack.frames = std::exchange(chosen->frames, {});
+    const auto runs_own_code = [](const Thread& thread) { return users_frame(thread.frames) != nullptr; };
+    if (const auto other = !is_crash && joins_its_threads(stack.frames)
+                               ? std::ranges::find_if(threads, runs_own_code)
+                               : threads.end();
+        other != threads.end()) {
+        stack.is_held_at_exit = true;
+        stack.frames.insert(stack.frames.end(), other->frames.begin(), other->frames.end());
+    }
     ended_.push_back(std::move(stack));
 }
 

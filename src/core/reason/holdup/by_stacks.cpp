@@ -29,7 +29,7 @@ Sightings without(const Sightings& all, const Sightings& some) {
 }
 
 bool moves(const Sighting& one) {
-    return one.stack->pace == Pace::moving;
+    return one.pace() == Pace::moving;
 }
 
 bool is_in_collective(const Sighting& one) {
@@ -41,21 +41,30 @@ bool may_wait(const Sighting& one) {
 }
 
 bool is_plainly_not_waiting(const Sighting& one) {
-    return one.doing == Doing::loading || one.stack->pace == Pace::stopped;
+    return one.doing == Doing::loading || one.pace() == Pace::stopped;
 }
 
 // A rank that waits for its GPU spins, at a line that may show nothing of it.
 bool may_spin(const Sighting& one) {
-    return !one.stack->uses_gloo && (one.stack->pace == Pace::unknown || one.stack->pace == Pace::busy);
+    return !one.stack->uses_gloo && (one.pace() == Pace::unknown || one.pace() == Pace::busy);
 }
 
 bool is_at_work(const Sighting& one) {
-    return moves(one) || (one.stack->pace == Pace::busy && !one.may_wait());
+    return moves(one) || one.pace() == Pace::working || (one.pace() == Pace::busy && !one.may_wait());
 }
 
 // One look cannot tell a hang from a moment of a job that works.
 bool has_stayed(const Sighting& one) {
-    return one.stack->pace >= Pace::stuck || one.stack->kind == CallStack::Kind::time_out;
+    return one.pace() >= Pace::stuck || one.stack->kind == CallStack::Kind::time_out;
+}
+
+bool polls(const Sighting& one) {
+    return one.pace() == Pace::polling;
+}
+
+// Other libraries' collectives, and waits for the GPU, are at lines that show nothing.
+bool is_in_no_hidden_wait(const Sighting& one) {
+    return polls(one) || (one.stack->uses_gloo && has_stayed(one));
 }
 
 struct Odd {
@@ -71,6 +80,9 @@ Odd find_odd(const Sightings& peers) {
     if (!waiting.empty() && !plain.empty()) return {plain, "job.straggler=outside"};
     if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, "job.straggler=outside"};
     if (!outside.empty() && outside.size() < waiting.size()) return {outside};
+    if (!outside.empty() && !those(waiting, is_in_collective).empty() &&
+        those(outside, is_in_no_hidden_wait) == outside)
+        return {outside};
 
     // Under NCCL, ranks at different calls may all wait behind one that the network holds up.
     const bool all_wait_at_their_calls =
@@ -158,6 +170,8 @@ private:
         odd_ = odd.sightings;
         odd_.insert(odd_.end(), workers.begin(), workers.end());
         const bool is_slow = !those(odd_, is_at_work).empty();
+        // What it polls for may yet come.
+        const bool may_go_on = is_slow || !those(odd_, polls).empty();
         const bool was_watched = those(cast_.peers, has_stayed).size() == cast_.peers.size();
         const bool may_wait_together =
             odd.why == FactValue("job.straggler=behind") && !those(odd_, is_in_collective).empty();
@@ -167,7 +181,7 @@ private:
             .waiting_ranks = numbers_of(rest),
             .odd_state = odd.why == FactValue("job.straggler=outside") ? "never entered the collective"
                                                                        : "at another place than the rest",
-            .why = was_watched && !is_slow ? odd.why : "job.straggler=behind",
+            .why = was_watched && !may_go_on ? odd.why : "job.straggler=behind",
             .place = (*std::ranges::min_element(odd.sightings, {}, &Sighting::rank))->stack->place,
             .finding = tell_where(odd_) + (is_slow ? ", still at work, so perhaps only slow; " : "; ") +
                        (may_wait_together ? tell_where(rest) : tell_who_waits(rest, odd.sightings))};
@@ -175,13 +189,13 @@ private:
         // In a job with long steps, one rank is often ahead of the rest for seconds.
         const bool is_plain = holdup_.why != FactValue("job.straggler=behind") || !was_watched ||
                               !those(cast_.peers, is_in_collective).empty();
-        holdup_.is_settled = known_silent_ || (is_plain && !is_slow);
+        holdup_.is_settled = known_silent_ || (is_plain && !may_go_on);
     }
 
     void blame_workers(const Sightings& workers) {
         const auto loading =
             those(cast_.peers, [](const Sighting& one) { return one.doing == Doing::loading; });
-        const auto stuck = those(workers, [](const Sighting& one) { return one.stack->pace == Pace::stuck; });
+        const auto stuck = those(workers, [](const Sighting& one) { return one.pace() == Pace::stuck; });
         odd_ = stuck.empty() ? workers : stuck;
         holdup_ = {.kind = Holdup::Kind::own_work,
                    .place = odd_.front()->stack->place,

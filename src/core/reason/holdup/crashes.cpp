@@ -43,6 +43,21 @@ StackGroup crash_group(const Present& present, const CallStack& crash) {
     return group;
 }
 
+bool tells_of_a_bus_error(SignatureId signature) {
+    return signature == "witness-bus-error" || signature == "shell-bus-error" ||
+           signature == "launcher-rank-bus-error" || signature == "torch-run-rank-bus-error" ||
+           signature == "deepspeed-rank-bus-error" || signature == "torch-worker-bus-error";
+}
+
+// With no extension among its callers, which might not fit this PyTorch.
+bool is_in_torchs_cpu_code(const CallStack& crash) {
+    static const Pattern of_the_host(
+        R"(^(?:lib(?:torch_cpu|torch_python|c10|gomp|iomp5|c|pthread|stdc\+\+|gcc_s)[.-]|(?:lib)?python))");
+    return base_name(crashed_library(crash)).starts_with("libtorch_cpu.") &&
+           std::ranges::all_of(crash.libraries,
+                               [](const std::string& path) { return of_the_host.found_in(base_name(path)); });
+}
+
 }  // namespace
 
 const CallStack* first_crash(const Present& present, std::optional<int> rank) {
@@ -65,14 +80,21 @@ bool is_outside_gpu_code(const CallStack& crash) {
     const auto is_gpu_code = [](const std::string& path) { return of_gpu.found_in(base_name(path)); };
     // A library that does not fit the others crashes as it is loaded, and in any of them.
     const auto imports = [](const Frame& frame) { return contains(frame.file, "importlib"); };
-    return !crash.libraries.empty() && crash.links == CallStack::Links::neither &&
-           std::ranges::none_of(crash.libraries, is_gpu_code) &&
-           (crash.frames.empty() || !imports(crash.frames.back()));
+    if (crash.libraries.empty() || (!crash.frames.empty() && imports(crash.frames.back()))) return false;
+    return is_in_torchs_cpu_code(crash) ||
+           (crash.links == CallStack::Links::neither && std::ranges::none_of(crash.libraries, is_gpu_code));
 }
 
 bool only_tells_of_a_death(SignatureId signature) {
     return signature == "witness-crash" || signature == "launcher-rank-crashed" ||
-           signature == "launcher-rank-died" || signature == "torch-worker-exited";
+           signature == "launcher-rank-died" || signature == "torch-worker-exited" ||
+           tells_of_a_bus_error(signature);
+}
+
+bool knows_better_than(const CallStack& crash, SignatureId signature) {
+    if (!only_tells_of_a_death(signature)) return false;
+    if (crash.fault == "Bus error" || tells_of_a_bus_error(signature)) return !crash.mapped_file.empty();
+    return signature == "torch-worker-exited" || is_outside_gpu_code(crash);
 }
 
 std::vector<StackGroup> fault_groups(const Present& present, const CallStack* crash) {

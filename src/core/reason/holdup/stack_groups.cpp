@@ -56,10 +56,12 @@ std::vector<int> pids_of(const Sightings& sightings) {
 
 std::string_view pace_of(const Sightings& alike) {
     const auto all = [&](CallStack::Pace pace) {
-        return std::ranges::all_of(alike, [&](const Sighting* one) { return one->stack->pace == pace; });
+        return std::ranges::all_of(alike, [&](const Sighting* one) { return one->pace() == pace; });
     };
     if (all(CallStack::Pace::moving)) return " (moving)";
     if (all(CallStack::Pace::busy)) return " (using the CPU)";
+    if (all(CallStack::Pace::working)) return " (at work)";
+    if (all(CallStack::Pace::polling)) return " (polling)";
     return all(CallStack::Pace::stuck) ? " (not moving)" : "";
 }
 
@@ -88,7 +90,13 @@ Sighting::Sighting(const CallStack& stack) : stack(&stack), rank(stack.place.ran
     }
     // These are native calls, which have no frame of their own.
     static const Pattern blocks(R"(\.(?:wait|item|cpu|tolist)\(\))");
-    if (!stack.frames.empty() && blocks.found_in(stack.frames.back().code)) doing = Doing::on_gpu;
+    const auto code = stack.frames.empty() ? "" : stack.frames.back().code;
+    if (blocks.found_in(code) && !contains(code, "os.wait(")) doing = Doing::on_gpu;
+}
+
+CallStack::Pace Sighting::pace() const {
+    using enum CallStack::Pace;
+    return may_wait() && (stack->pace == polling || stack->pace == working) ? stuck : stack->pace;
 }
 
 std::vector<Sightings> group_by_place(const Sightings& sightings) {
@@ -125,7 +133,7 @@ std::string who_of(const Sightings& sightings) {
 const Frame* telling_frame(const std::vector<Frame>& frames) {
     const Frame* own = users_frame(frames);
     for (auto frame = frames.rbegin(); own == nullptr && frame != frames.rend(); ++frame) {
-        if (owner_of(frame->file) != "torch" && !is_standard_library(frame->file)) own = &*frame;
+        if (owner_of(frame->file) != "torch" && !is_everyday_library(frame->file)) own = &*frame;
     }
     return own != nullptr || frames.empty() ? own : &frames.back();
 }
@@ -146,6 +154,8 @@ std::string whereabouts(const Sighting& sighting) {
     std::string stopped = sighting.stack->pace == CallStack::Pace::stopped ? "stopped by a signal" : "";
     if (frames.empty()) return stopped;
     if (sighting.doing == Doing::loading) return "waiting for a batch " + whereabouts({}, frames);
+    if (sighting.stack->is_held_at_exit)
+        return "exiting, and waits for its threads, of which one is " + whereabouts({}, frames);
     const Frame& call = sighting.may_wait() && sighting.call != nullptr ? *sighting.call : frames.back();
     return (stopped.empty() ? "" : stopped + " ") + whereabouts(call.function, frames);
 }

@@ -13,6 +13,9 @@ struct Sighting {
     // It may be waiting for another rank.
     bool may_wait() const { return doing >= Doing::on_gpu && doing <= Doing::in_collective; }
 
+    // In a call that waits, what else the process does meanwhile does not count.
+    CallStack::Pace pace() const;
+
     const CallStack* stack;
     std::optional<int> rank;
     Doing doing = Doing::other;

@@ -74,9 +74,7 @@ bool is_known_silent(const Evidence& evidence) {
 bool is_told_better(const Reading& reading, const Timeline& timeline) {
     const SignatureId signature = reading.symptom->signature;
     if (signature == "witness-hang-peer") return timeline.holdup.kind != Holdup::Kind::none;
-    const CallStack* crash = timeline.crash;
-    if (crash == nullptr || crash->fault == "Bus error" || !only_tells_of_a_death(signature)) return false;
-    return signature == "torch-worker-exited" || is_outside_gpu_code(*crash);
+    return timeline.crash != nullptr && knows_better_than(*timeline.crash, signature);
 }
 
 void add_job_facts(Timeline& timeline) {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <ctime>
 #include <thread>
@@ -14,6 +13,7 @@
 #include "host/writing.hpp"
 #include "read/dumps/python_stacks.hpp"
 #include "util/path.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 #include "watch/witness/process_tree.hpp"
 #include "watch/witness/testimony.hpp"
@@ -54,6 +54,19 @@ std::string place_hook(const std::string& parent) {
     return folder;
 }
 
+// The reply ends in the address and a copy of /proc/PID/maps.
+std::string file_touched_in(std::string_view reply) {
+    static const Pattern mapping(R"(^(\w+)-(\w+)(?: \S+){4} +(/.*)$)");
+    static const Pattern shared_memory("^/(?:dev/|run/shm/|memfd:|SYSV|anon_hugepage)");
+    const auto address = from_hex(keyed_value(reply, "Touched:"));
+    for (const auto line : split(address != 0 ? reply : "", '\n')) {
+        const auto match = mapping.search(line);
+        if (match && from_hex((*match)[1]) <= address && address < from_hex((*match)[2]))
+            return std::string(shared_memory.found_in((*match)[3]) ? "" : (*match)[3]);
+    }
+    return {};
+}
+
 std::optional<HookReply> read_reply(const std::string& path, int pid) {
     const auto text = host::real().read(path, kLargestReply);
     if (!text) return std::nullopt;
@@ -69,6 +82,7 @@ std::optional<HookReply> read_reply(const std::string& path, int pid) {
     if (stacks.empty()) return std::nullopt;
     reply.stack = std::move(stacks.front());
     reply.stack.pid = pid;
+    reply.stack.mapped_file = file_touched_in(*text);
     return reply;
 }
 
@@ -80,10 +94,7 @@ int calmest_thread(int pid) {
             return host.read(proc_path(pid, "task/" + entry.name + "/" + file)).value_or("");
         };
         if (!contains(of_thread("wchan"), "futex")) continue;
-        const auto status = of_thread("status");
-        const auto mask = keyed_value(status, "SigBlk:");
-        std::uint64_t blocked = UINT64_MAX;
-        std::from_chars(mask.data(), mask.data() + mask.size(), blocked, 16);
+        const auto blocked = from_hex(keyed_value(of_thread("status"), "SigBlk:"));
         if ((blocked >> (SIGURG - 1) & 1) == 0)
             return static_cast<int>(parse_integer(entry.name).value_or(pid));
     }

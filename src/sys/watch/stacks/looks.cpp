@@ -11,6 +11,7 @@
 #include "util/path.hpp"
 #include "util/text.hpp"
 #include "watch/stacks/hook.hpp"
+#include "watch/stacks/pace.hpp"
 #include "watch/stacks/py_spy.hpp"
 #include "watch/witness/libraries.hpp"
 #include "watch/witness/process_tree.hpp"
@@ -62,10 +63,12 @@ std::string hook_folder_of(const std::vector<Activity>& activities) {
     return {};
 }
 
-Error for_want_of_py_spy(bool missed_the_hook) {
+Error for_want_of_py_spy(const Python& python, bool is_under_run) {
     const std::string install = "install py-spy (`pip install py-spy`)";
-    return {missed_the_hook ? "the job replaces PYTHONPATH, or starts Python with -S, -E or -I; " + install
-                            : install + ", or start the job under `cuwhy run`, which needs nothing else"};
+    if (!is_under_run) return {install + ", or start the job under `cuwhy run`, which needs nothing else"};
+    return {(python.is_hooked ? "the hook of `run` gave no answer; "
+                              : "the job replaces PYTHONPATH, or starts Python with -S, -E or -I; ") +
+            install};
 }
 
 Sights look_once(std::vector<Python>& pythons, const std::string& hook_folder) {
@@ -88,7 +91,7 @@ Sights look_once(std::vector<Python>& pythons, const std::string& hook_folder) {
             continue;
         }
         if (!python.py_spy) {
-            sights.emplace(pid, for_want_of_py_spy(!hook_folder.empty() && !python.is_hooked));
+            sights.emplace(pid, for_want_of_py_spy(python, !hook_folder.empty()));
             continue;
         }
         spies[pid] = std::async(std::launch::async | std::launch::deferred,
@@ -99,18 +102,11 @@ Sights look_once(std::vector<Python>& pythons, const std::string& hook_folder) {
     return sights;
 }
 
-// A loop can be at the same line at both looks, but its thread has then been woken in between. One that
-// sleeps, or polls a GPU, wakes itself.
-Pace pace_of(const Activity& activity, const Result<CallStack>& first, const Result<CallStack>& second) {
+Pace pace_of(const Activity& activity, const std::vector<Activity>& all, const Result<CallStack>& first,
+             const Result<CallStack>& second) {
     if (is_stopped(activity)) return Pace::stopped;
     if (!first || !second) return Pace::unknown;
-    if (!same_calls(first->frames, second->frames)) return Pace::moving;
-    if (activity.main_thread_is_busy) return Pace::busy;
-    const bool wakes_itself = contains(activity.waits_in, "nanosleep") ||
-                              contains(activity.waits_in, "select") ||
-                              (contains(activity.waits_in, "poll") && activity.has_collective_threads);
-    return !wakes_itself && activity.wakings > (contains(activity.waits_in, "futex") ? 0 : 1) ? Pace::moving
-                                                                                              : Pace::stuck;
+    return same_calls(first->frames, second->frames) ? pace_at_one_line(activity, all) : Pace::moving;
 }
 
 // A shell may stand between two Pythons.
@@ -169,12 +165,7 @@ Evidence look_at_pythons(const std::vector<Activity>& activities) {
         stack.place = {.source = kWitnessSource, .rank = rank_in(variables)};
         stack.pid = pid;
         stack.parent = nearest_python_above(pid, activities, second);
-        stack.pace = pace_of(*activity, first.at(pid), second.at(pid));
-        const auto works_for_it = [&](const Activity& child) {
-            return child.parent == pid && child.busy && !second.contains(child.pid);
-        };
-        if (stack.pace == Pace::stuck && std::ranges::any_of(activities, works_for_it))
-            stack.pace = Pace::busy;
+        stack.pace = pace_of(*activity, activities, first.at(pid), second.at(pid));
         stack.uses_gloo = activity->uses_only_gloo();
         quote_source(stack, proc_path(pid, "cwd"));
         evidence.job.world_size = std::max(evidence.job.world_size, world_size_in(variables));

@@ -19,6 +19,7 @@ std::string stacks_to_json(const Evidence& looks) {
                           {"parent", stack.parent},
                           {"pace", stack.pace},
                           {"gloo", stack.uses_gloo},
+                          {"at_exit", stack.is_held_at_exit},
                           {"frames", std::move(frames)}});
     }
     const json all{
@@ -35,7 +36,8 @@ Result<Evidence> stacks_from_json(std::string_view text, const std::string& host
                         .pid = one.at("pid"),
                         .parent = one.at("parent"),
                         .pace = one.at("pace"),
-                        .uses_gloo = one.at("gloo")};
+                        .uses_gloo = one.at("gloo"),
+                        .is_held_at_exit = one.at("at_exit")};
         if (const int rank = one.at("rank"); rank >= 0) stack.place.rank = rank;
         for (const json& frame : one.at("frames"))
             stack.frames.push_back({frame.at(0), frame.at(1), frame.at(2), frame.at(3)});

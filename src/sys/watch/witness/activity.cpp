@@ -20,6 +20,9 @@ constexpr int kMoments = 3;
 constexpr std::size_t kMostSampled = 256;
 // Of the 150 that one thread could use, which it gets only on an idle machine.
 constexpr std::int64_t kBusyTicks = 20;
+// In one moment: more than a few lines of a log, and more than starting a few programs reads.
+constexpr std::int64_t kBytesWrittenAtWork = 2 << 10;
+constexpr std::int64_t kBytesReadAtWork = 64 << 10;
 
 struct ThreadState {
     TaskStat stat;
@@ -29,11 +32,9 @@ struct ThreadState {
 struct ProcessState {
     std::map<int, ThreadState> threads;
     std::set<std::string> connecting;
+    std::int64_t bytes_read = 0;
+    std::int64_t bytes_written = 0;
 };
-
-unsigned long from_hex(std::string_view digits) {
-    return std::strtoul(std::string(digits).c_str(), nullptr, 16);
-}
 
 // /proc/net/tcp writes an address as 32-bit words in the CPU's byte order.
 std::string readable_address(std::string_view field) {
@@ -72,7 +73,10 @@ std::string read_of_thread(const host::Host& host, int pid, int thread, const ch
 }
 
 ProcessState state_of(const host::Host& host, int pid) {
-    ProcessState state{.connecting = unanswered_connections(host, pid)};
+    const auto counters = host.read(proc_path(pid, "io")).value_or("");
+    ProcessState state{.connecting = unanswered_connections(host, pid),
+                       .bytes_read = parse_integer(keyed_value(counters, "rchar:")).value_or(0),
+                       .bytes_written = parse_integer(keyed_value(counters, "wchar:")).value_or(0)};
     for (const auto& entry : host.list(proc_path(pid, "task")).value_or({})) {
         const int thread = static_cast<int>(parse_integer(entry.name).value_or(0));
         const auto stat = TaskStat::parse(read_of_thread(host, pid, thread, "stat"));
@@ -100,8 +104,19 @@ std::string place_in_driver(const host::Host& host, int pid, int thread, const s
     return device.starts_with("/dev/nvidia") ? "an ioctl on " + device : "";
 }
 
+// A single burst may be a monitor's.
+bool moves_data(const std::vector<ProcessState>& states) {
+    int moments = 0;
+    for (std::size_t at = 1; at < states.size(); ++at) {
+        if (states[at].bytes_written - states[at - 1].bytes_written >= kBytesWrittenAtWork ||
+            states[at].bytes_read - states[at - 1].bytes_read >= kBytesReadAtWork)
+            ++moments;
+    }
+    return moments > 1;
+}
+
 Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessState>& states) {
-    Activity activity{.pid = pid};
+    Activity activity{.pid = pid, .moves_data = moves_data(states)};
     std::int64_t ticks = 0;
     for (const auto& entry : states.back().threads) {
         const int thread = entry.first;

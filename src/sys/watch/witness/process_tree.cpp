@@ -1,5 +1,6 @@
 #include "watch/witness/process_tree.hpp"
 
+#include <cstdlib>
 #include <utility>
 
 #include "util/text.hpp"
@@ -28,6 +29,10 @@ std::string_view keyed_value(std::string_view text, std::string_view key) {
             return trim(line.substr(key.size()));
     }
     return {};
+}
+
+std::uint64_t from_hex(std::string_view digits) {
+    return std::strtoull(std::string(digits).c_str(), nullptr, 16);
 }
 
 host::Variables variables_of(const host::Host& host, int pid) {

@@ -22,6 +22,9 @@ struct TaskStat {
 // The value after `key` on the line that starts with it, as in /proc/PID/status and a cgroup's counters.
 std::string_view keyed_value(std::string_view text, std::string_view key);
 
+// With or without 0x, and up to the first other character.
+std::uint64_t from_hex(std::string_view digits);
+
 host::Variables variables_of(const host::Host& host, int pid);
 
 // A process and its descendants. One that has been seen stays a member when its parent ends.
