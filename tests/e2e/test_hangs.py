@@ -135,3 +135,8 @@ def test_ordinary_waits_are_told_but_not_diagnosed(cuwhy, code, variables, words
 def test_a_wrong_pid(cuwhy, pid, words):
     done = cuwhy.run("explain", "--pid", pid)
     assert done.returncode == 2 and words in done.err
+
+
+def test_the_number_of_a_slurm_task_is_not_each_processs_rank(cuwhy):
+    report, _ = examine(cuwhy, RECEIVE, WORLD_SIZE=3, SLURM_PROCID=0)
+    assert report["failure"]["text"].startswith("process ")

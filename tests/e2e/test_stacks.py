@@ -285,7 +285,7 @@ def test_a_rank_that_is_at_work_through_a_stall_is_named_without_a_cause(cuwhy, 
 
 def test_a_wait_for_an_asynchronous_collective_counts_as_one(cuwhy, tmp_path, bare_python):
     body = "lock = threading.Lock(); lock.acquire()\n"
-    body += "if rank == 0: time.sleep(600)\nlock.acquire()  # work.wait()"
+    body += "if rank == 0: time.sleep(600)\nlock.acquire()  # work.wait(limit)"
     report = look(cuwhy, tmp_path, bare_python, body)
     assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([0], "likely")
 
@@ -376,3 +376,11 @@ data[5000]"""
     assert [one["cause"] for one in leaders] == ["host-memory"] * is_shared_memory
     assert (str(path) in " ".join(report["notes"])) != is_shared_memory
     assert [*leaders, report][0]["user_frame"]["line"] == FIRST_LINE + 2
+
+
+def test_a_monitors_loop_does_not_excuse_a_deadlock(cuwhy, tmp_path, bare_python):
+    body = """lock = threading.Lock(); lock.acquire()
+if rank == 0: monitor = os.popen("while sleep 0.3; do :; done"); lock.acquire()
+dist.barrier()"""
+    report = look(cuwhy, tmp_path, bare_python, body)
+    assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([0], "likely")

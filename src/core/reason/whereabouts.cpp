@@ -43,10 +43,9 @@ void add_crash(const CallStack& crash, const StackGroup& group, Inquiry& inquiry
     show_line(group.user_frame, inquiry);
     Record& record = inquiry.record;
     if (!crash.mapped_file.empty())
-        record.notes.insert(record.notes.begin(),
-                            "the bus error touched " + crash.mapped_file +
-                                ", and no shared memory: that file was cut short or rewritten while it was "
-                                "mapped, or its storage is full or failed");
+        record.notes.insert(record.notes.begin(), "the bus error touched " + crash.mapped_file +
+                                                      ": that file was cut short or rewritten while it was "
+                                                      "mapped, or its storage is full or failed");
     if (!inquiry.suspects.empty()) return;
     if (crash.place.line == 0 || !record.failure)
         record.failure = Quote{crash.place, group.who + " " + group.state};

@@ -85,12 +85,11 @@ void PythonStackReader::close(Dump& dump) {
     if (chosen->is_idle) stack.pace = CallStack::Pace::asleep;
     stack.frames = std::exchange(chosen->frames, {});
     const auto runs_own_code = [](const Thread& thread) { return users_frame(thread.frames) != nullptr; };
-    if (const auto other = !is_crash && joins_its_threads(stack.frames)
-                               ? std::ranges::find_if(threads, runs_own_code)
-                               : threads.end();
-        other != threads.end()) {
+    // A dump does not say which threads are daemons, so one of several would be a guess.
+    if (!is_crash && joins_its_threads(stack.frames) && std::ranges::count_if(threads, runs_own_code) == 1) {
+        const auto& frames = std::ranges::find_if(threads, runs_own_code)->frames;
+        stack.frames.insert(stack.frames.end(), frames.begin(), frames.end());
         stack.is_held_at_exit = true;
-        stack.frames.insert(stack.frames.end(), other->frames.begin(), other->frames.end());
     }
     ended_.push_back(std::move(stack));
 }

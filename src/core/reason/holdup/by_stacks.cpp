@@ -62,11 +62,6 @@ bool polls(const Sighting& one) {
     return one.pace() == Pace::polling;
 }
 
-// Other libraries' collectives, and waits for the GPU, are at lines that show nothing.
-bool is_in_no_hidden_wait(const Sighting& one) {
-    return polls(one) || (one.stack->uses_gloo && has_stayed(one));
-}
-
 struct Odd {
     Sightings sightings;
     FactValue why = "job.straggler=behind";
@@ -80,8 +75,7 @@ Odd find_odd(const Sightings& peers) {
     if (!waiting.empty() && !plain.empty()) return {plain, "job.straggler=outside"};
     if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, "job.straggler=outside"};
     if (!outside.empty() && outside.size() < waiting.size()) return {outside};
-    if (!outside.empty() && !those(waiting, is_in_collective).empty() &&
-        those(outside, is_in_no_hidden_wait) == outside)
+    if (!outside.empty() && !those(waiting, is_in_collective).empty() && those(outside, polls) == outside)
         return {outside};
 
     // Under NCCL, ranks at different calls may all wait behind one that the network holds up.

@@ -89,7 +89,7 @@ Sighting::Sighting(const CallStack& stack) : stack(&stack), rank(stack.place.ran
         return;
     }
     // These are native calls, which have no frame of their own.
-    static const Pattern blocks(R"(\.(?:wait|item|cpu|tolist)\(\))");
+    static const Pattern blocks(R"(\.(?:wait\(|(?:item|cpu|tolist)\(\)))");
     const auto code = stack.frames.empty() ? "" : stack.frames.back().code;
     if (blocks.found_in(code) && !contains(code, "os.wait(")) doing = Doing::on_gpu;
 }
@@ -155,7 +155,7 @@ std::string whereabouts(const Sighting& sighting) {
     if (frames.empty()) return stopped;
     if (sighting.doing == Doing::loading) return "waiting for a batch " + whereabouts({}, frames);
     if (sighting.stack->is_held_at_exit)
-        return "exiting, and waits for its threads, of which one is " + whereabouts({}, frames);
+        return "exiting, and waits for a thread; the only one in your code is " + whereabouts({}, frames);
     const Frame& call = sighting.may_wait() && sighting.call != nullptr ? *sighting.call : frames.back();
     return (stopped.empty() ? "" : stopped + " ") + whereabouts(call.function, frames);
 }

@@ -57,7 +57,8 @@ std::string place_hook(const std::string& parent) {
 // The reply ends in the address and a copy of /proc/PID/maps.
 std::string file_touched_in(std::string_view reply) {
     static const Pattern mapping(R"(^(\w+)-(\w+)(?: \S+){4} +(/.*)$)");
-    static const Pattern shared_memory("^/(?:dev/|run/shm/|memfd:|SYSV|anon_hugepage)");
+    // The kernel calls all memory without a name deleted.
+    static const Pattern shared_memory(R"(^/(?:dev|run/shm)/| \(deleted\)$)");
     const auto address = from_hex(keyed_value(reply, "Touched:"));
     for (const auto line : split(address != 0 ? reply : "", '\n')) {
         const auto match = mapping.search(line);

@@ -40,8 +40,9 @@ CallStack::Pace pace_at_one_line(const Activity& own, const std::vector<Activity
     if (!wakes_itself && own.wakings > (contains(own.waits_in, "futex") ? 0 : 1)) return moving;
     const auto crew = crew_of(own, all);
     if (std::ranges::any_of(crew, is_at_work)) return working;
-    return (sleeps && own.wakings > 0) || std::ranges::any_of(crew, runs_one_child_after_another) ? polling
-                                                                                                  : stuck;
+    if (sleeps) return own.wakings > 0 ? polling : stuck;
+    const bool may_await_a_child = !contains(own.waits_in, "futex");
+    return may_await_a_child && std::ranges::any_of(crew, runs_one_child_after_another) ? polling : stuck;
 }
 
 }  // namespace cuwhy::watch

@@ -91,7 +91,7 @@ Doing judge_process(const host::Host& host, const Activity& activity, bool known
 
     const auto variables = variables_of(host, activity.pid);
     const bool is_rank = world_size_in(variables) > 1 || activity.has_collective_threads;
-    if (const auto rank = rank_in(variables); rank && is_rank)
+    if (const auto rank = launched_rank_in(variables); rank && is_rank)
         plain.who = fmt::format("rank {}, {},", *rank, plain.who);
 
     const auto* wait = wait_of(activity);

@@ -17,8 +17,12 @@ std::optional<int> first_number(const host::Variables& variables, std::initializ
 
 }  // namespace
 
+std::optional<int> launched_rank_in(const host::Variables& variables) {
+    return first_number(variables, {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"});
+}
+
 std::optional<int> rank_in(const host::Variables& variables) {
-    if (const auto rank = first_number(variables, {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"})) return rank;
+    if (const auto rank = launched_rank_in(variables)) return rank;
     // Lightning gives a rank only its number within the node.
     if (first_number(variables, {"NODE_RANK"}) == 0)
         return first_number(variables, {"LOCAL_RANK", "SLURM_PROCID"});
