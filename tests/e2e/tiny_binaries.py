@@ -38,16 +38,20 @@ def runpath(folders):
     return f"-Wl,--enable-new-dtags,-rpath,{folders}"
 
 
-def gpu_code(*targets):
-    """C source of a fat binary that has headers for the targets, such as sm_80, and no payloads."""
+def fat_binary(*targets):
+    """One that has headers for the targets, such as sm_80, and no payloads."""
     entries = b""
     for target in targets:
         kind, number = target.split("_")
         entries += struct.pack(
             "<HHIQ8xHHI32x", 1 if kind == "compute" else 2, 0x101, 64, 0, 4, 8, int(number)
         )
-    container = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
-    values = ",".join(map(str, container))
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def gpu_code(*targets):
+    """The same as C source."""
+    values = ",".join(map(str, fat_binary(*targets)))
     return f'__attribute__((section(".nv_fatbin"), used)) static const char fat[] = {{{values}}};'
 
 

@@ -14,6 +14,7 @@ struct Needed {
     std::string needed_by;  // the name of the first library to ask; empty for the file itself
     std::string found_by;   // the step of the search, such as RUNPATH or LD_LIBRARY_PATH
     std::string version;
+    bool is_delayed = false;  // a DLL that is loaded only on the first call into it
 };
 
 // What one executable, library, object or archive holds.
@@ -22,7 +23,7 @@ struct FileSummary {
     std::string member;  // inside a wheel
     std::string kind;
     std::string cpu;
-    std::string version;  // of a known GPU library
+    std::string version;  // of a known GPU library, or of any Windows binary
     std::string runtime;  // of a CUDA runtime that is linked in
     std::vector<std::string> sass;
     std::vector<std::string> ptx;

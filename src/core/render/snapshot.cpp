@@ -69,7 +69,9 @@ void write_needed(Screen& screen, const std::vector<Needed>& all, const std::str
             screen.line(lead, Tone::plain, fmt::format(" => {} ({})", needed.path, needed.found_by));
         } else {
             screen.line(lead, needed.found_by.empty() ? Tone::error : Tone::plain,
-                        needed.found_by.empty() ? " => not found" : "");
+                        needed.found_by.empty() ? " => not found"
+                        : needed.is_delayed     ? " (on first use)"
+                                                : "");
         }
         write_needed(screen, all, needed.name, depth + 1, shown);
     }

@@ -128,9 +128,9 @@ void infer_torch_flavour(Facts& facts) {
         facts.add(derived("torch.cuda", tagged->str(), *torch,
                           fmt::format("PyTorch {} is built with CUDA {}.", torch->value, tagged->str())));
     } else if (const auto* wheel = version ? compat::default_torch_build(*version) : nullptr;
-               wheel != nullptr && !facts.has("torch.cuda") && !facts.has("torch.archs") &&
-               !facts.has("torch.hip") && !facts.holds("gpu.vendor=amd") && !facts.has("runtime.version") &&
-               torch->value.find_first_of("ad+") == std::string::npos) {
+               wheel != nullptr && !platform_of(facts).windows() && !facts.has("torch.cuda") &&
+               !facts.has("torch.archs") && !facts.has("torch.hip") && !facts.holds("gpu.vendor=amd") &&
+               !facts.has("runtime.version") && torch->value.find_first_of("ad+") == std::string::npos) {
         Fact guess = derived("torch.cuda", wheel->cuda.text(), *torch,
                              fmt::format("The default wheel of PyTorch {} uses CUDA {}; the input does not "
                                          "show which wheel is installed.",

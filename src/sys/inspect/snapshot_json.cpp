@@ -46,6 +46,7 @@ Json to_json(const FileSummary& file) {
         put(entry, "needed_by", needed.needed_by);
         put(entry, "found_by", needed.found_by);
         put(entry, "version", needed.version);
+        if (needed.is_delayed) entry["delayed"] = true;
         json["needed"].push_back(std::move(entry));
     }
     return json;
@@ -87,7 +88,8 @@ FileSummary file_from(const Json& json) {
                      field<std::vector<std::string>>(json, "ptx")};
     for (const auto& entry : field<Json::array_t>(json, "needed")) {
         file.needed.push_back({field(entry, "name"), field(entry, "path"), field(entry, "needed_by"),
-                               field(entry, "found_by"), field(entry, "version")});
+                               field(entry, "found_by"), field(entry, "version"),
+                               field<bool>(entry, "delayed")});
     }
     file.symbols_wanted = field<std::size_t>(json, "symbols_wanted");
     file.symbols_offered = field<std::size_t>(json, "symbols_offered");

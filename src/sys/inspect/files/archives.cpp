@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "formats/binary/ar.hpp"
 #include "formats/binary/zip_directory.hpp"
 #include "inspect/files/files.hpp"
+#include "inspect/loader/dlls.hpp"
 #include "inspect/loader/versions.hpp"
 #include "util/text.hpp"
 
@@ -20,9 +23,8 @@ void survey_wheel_library(Survey& survey, const std::string& wheel, const std::s
     summary.version = library_version(binary, member);
     summary.symbols_wanted = binary.symbols().counts().wanted;
     summary.symbols_offered = binary.symbols().counts().offered;
-    // Where these would be found depends on what is installed with the wheel.
     for (const auto& name : binary.elf.needed)
-        summary.needed.push_back({.name = name, .found_by = "not searched"});
+        summary.needed.push_back({.name = name, .found_by = kNotSearched});
     note_given(survey, std::move(file));
 }
 
@@ -60,13 +62,16 @@ void survey_wheel(Survey& survey, const std::string& path, const formats::Region
     if (!entries)
         return note_unreadable(survey, {.path = path, .kind = "wheel", .problem = entries.error().message});
     const auto listed = survey.snapshot.files.size();
+    // A wheel for any system may hold both kinds, and Linux loads no DLL.
+    const bool is_for_linux = std::ranges::any_of(*entries, is_library_name, &formats::ZipEntry::name);
     for (const auto& entry : *entries) {
-        const bool for_windows = entry.name.ends_with(".pyd") || entry.name.ends_with(".dll");
-        if (for_windows) survey.warn(path + ": it holds Windows binaries, which cuwhy does not read");
-        if (!is_library_name(entry.name) && entry.name != "torch/version.py") continue;
+        const bool is_dll = !is_for_linux && is_dll_name(entry.name);
+        if (!is_dll && !is_library_name(entry.name) && entry.name != "torch/version.py") continue;
         const auto bytes = formats::open_zip_entry(file, entry);
         if (!bytes) {
             note_unreadable(survey, {.path = path, .member = entry.name, .problem = bytes.error().message});
+        } else if (is_dll) {
+            survey_pe(survey, {.path = path, .member = entry.name}, *bytes);
         } else if (is_library_name(entry.name)) {
             survey_wheel_library(survey, path, entry.name, *bytes);
         } else {

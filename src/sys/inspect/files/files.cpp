@@ -6,6 +6,7 @@
 #include "formats/binary/ar.hpp"
 #include "inspect/caffe_files.hpp"
 #include "inspect/files/walk.hpp"
+#include "inspect/loader/dlls.hpp"
 #include "inspect/loader/versions.hpp"
 #include "inspect/projects/search.hpp"
 #include "util/text.hpp"
@@ -45,11 +46,9 @@ Result<bool> survey_file(Loaders& loaders, const std::string& path, const Python
         survey_wheel(survey, path, *file);
     } else if (is_project_file(path)) {
         if (const auto read = survey_named_project(survey, path); !read) return read.error();
-    } else if (named && head.starts_with("MZ")) {
-        note_unreadable(
-            survey,
-            {.path = path, .cpu = "Windows", .problem = "it is a Windows binary, which cuwhy does not read"});
-    } else if (named && named_as_binary(path)) {
+    } else if (named && formats::is_pe(head)) {
+        survey_pe(survey, {.path = path}, *file);
+    } else if (named && (named_as_binary(path) || is_dll_name(path))) {
         note_unreadable(survey, {.path = path,
                                  .problem = head.empty() ? "it is empty"
                                                          : "it is not the kind of file that its name says"});
@@ -57,6 +56,18 @@ Result<bool> survey_file(Loaders& loaders, const std::string& path, const Python
         return false;
     }
     return true;
+}
+
+// Whether any of them concerns GPUs.
+bool survey_dlls(Survey& survey, const std::vector<std::string>& paths) {
+    bool found = false;
+    for (const auto& path : paths) {
+        if (!is_dll_name(path)) continue;
+        const auto file = open_region(survey.host, path);
+        if (file) found |= survey_pe(survey, {.path = path}, *file, true);
+        if (!file) survey.warn(file.error().message);
+    }
+    return found;
 }
 
 Result<Done> survey_folder(Loaders& loaders, const std::string& folder, const PythonSource& python) {
@@ -77,6 +88,8 @@ Result<Done> survey_folder(Loaders& loaders, const std::string& folder, const Py
         found |= known.value_or(false);
     }
     found |= survey_nearest_projects(survey, folder, paths);
+    // Beside anything that serves Linux, they are what a project keeps for its Windows users.
+    if (!found) found = survey_dlls(survey, paths);
     const auto models = survey.facts().all("caffe.model").size();
     if (const auto searched = survey_caffe(survey, folder); !searched) return searched.error();
     if (!found && survey.facts().all("caffe.model").size() == models)
@@ -95,7 +108,7 @@ void note_unreadable(Survey& survey, FileSummary file) {
 
 void note_given(Survey& survey, Examined file) {
     const auto& summary = file.summary;
-    const auto& name = summary.member.empty() ? summary.path : summary.member;
+    const auto name = name_on_linux(summary.member.empty() ? summary.path : summary.member);
     const bool torch = holds_torch_kernels(name);
     if (file.code.containers != 0 && summary.problem.empty() && (torch || witnesses_cudnn_kernels(name))) {
         const auto targets = join(file.code.usual_names(), " ");
@@ -106,7 +119,7 @@ void note_given(Survey& survey, Examined file) {
                                    {summary.path, summary.member},
                                    "holds code for " + targets});
     }
-    if (base_name(name).starts_with("libtorch") || base_name(name).starts_with("libc10")) file.code = {};
+    if (name.starts_with("libtorch") || name.starts_with("libc10")) file.code = {};
     const auto package = summary.path;
     note_extension(survey, std::move(file), package, "given");
 }

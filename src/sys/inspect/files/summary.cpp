@@ -1,6 +1,7 @@
 #include "inspect/files/summary.hpp"
 
 #include "compat/traits.hpp"
+#include "inspect/loader/dlls.hpp"
 #include "inspect/loader/versions.hpp"
 #include "util/text.hpp"
 
@@ -54,7 +55,9 @@ void note_extension(Survey& survey, Examined file, const std::string& package, c
             {name, value, Origin::measured, subject, {summary.path, summary.member}, std::move(text)});
     };
     // NVIDIA's libraries keep kernels in other places too, so what is absent here proves nothing.
-    const bool telling = file.code.containers != 0 && summary.problem.empty() && !is_gpu_library(subject);
+    const bool telling =
+        file.code.containers != 0 && summary.problem.empty() &&
+        !is_gpu_library(name_on_linux(summary.member.empty() ? summary.path : summary.member));
     if (telling || !file.cuda.empty()) {
         note("extension.package", package);
         note("extension.role", role);

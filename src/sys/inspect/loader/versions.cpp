@@ -29,13 +29,37 @@ std::optional<Version> cuda_of_code(std::uint32_t code) {
     return Version{static_cast<int>(code / 1000), static_cast<int>(code % 1000 / 10)};
 }
 
-std::optional<Version> cudnn_version(const Binary& binary) {
-    for (const auto* name : {"cudnn_graph_version", "cudnn_ops_infer_version", "cudnn_ops_train_version",
-                             "cudnn_cnn_infer_version", "cudnn_adv_infer_version"}) {
-        const auto bytes = binary.symbols().body(name).read(0, 4);
-        const ByteView packed(bytes);
-        if (packed.size() == 4) return Version{packed.u16(2), packed.u8(1), packed.u8(0)};
+// The code with which a CUDA runtime hands out its version.
+struct RuntimeStore {
+    std::string_view start;
+    std::size_t store_at;
+    std::string_view store;  // which the version follows
+    std::string_view end;
+};
+
+// A static runtime is linked last, so the search goes backwards.
+std::optional<Version> runtime_stored_in(const formats::Region& text, const RuntimeStore& shape,
+                                         std::uint64_t limit) {
+    constexpr std::uint64_t kStep = 1 << 18;
+    const auto version_at = shape.store_at + shape.store.size();
+    const auto length = version_at + 4 + shape.end.size();
+    for (std::uint64_t end = text.size(); end > 0 && text.size() - end < limit;) {
+        end -= std::min(end, kStep);
+        const auto block = text.read(end, kStep + length);
+        for (auto at = block.find(shape.store); at != block.npos; at = block.find(shape.store, at + 1)) {
+            const auto code = ByteView(block).text(at - shape.store_at, length);
+            if (!code.starts_with(shape.start) || !code.ends_with(shape.end)) continue;
+            if (const auto version = cuda_of_code(ByteView(code).u32(version_at))) return version;
+        }
     }
+    return std::nullopt;
+}
+
+std::optional<Version> cudnn_version(const Binary& binary) {
+    const auto first_bytes = [&](std::string_view symbol) {
+        return binary.symbols().body(symbol).read(0, 4);
+    };
+    if (const auto packed = packed_cudnn_version(first_bytes)) return packed;
     const auto code = constant_in(binary.symbols().body("cudnnGetVersion").part(0, 16), 2000, 7999);
     return code ? std::optional(version_of_code(*code)) : std::nullopt;
 }
@@ -142,21 +166,27 @@ std::optional<Version> cudnn_cuda_version(const Binary& binary) {
 }
 
 std::optional<Version> embedded_runtime(const formats::Elf& elf, std::uint64_t limit) {
-    // test rdi, rdi; je +N; mov [rdi], VERSION; xor eax, eax; ret. A static runtime is linked last.
-    constexpr std::string_view kStart = "\x48\x85\xff\x74", kEnd = "\x31\xc0\xc3";
-    constexpr std::uint64_t kStep = 1 << 18, kLength = 14;
+    // test rdi, rdi; je +N; mov [rdi], VERSION; xor eax, eax; ret
+    constexpr RuntimeStore kStore{"\x48\x85\xff\x74", 5, kStoreToFirst, "\x31\xc0\xc3"};
     for (const auto& section : elf.sections()) {
         if (!section.name.starts_with(".text")) continue;
-        for (std::uint64_t end = section.bytes.size(); end > 0 && section.bytes.size() - end < limit;) {
-            end -= std::min(end, kStep);
-            const auto block = section.bytes.read(end, kStep + kLength);
-            for (auto at = block.find(kStoreToFirst); at != block.npos;
-                 at = block.find(kStoreToFirst, at + 1)) {
-                const auto code = ByteView(block).part(at - 5, kLength);
-                if (code.text(0, 4) != kStart || code.text(11, 3) != kEnd) continue;
-                if (const auto version = cuda_of_code(code.u32(7))) return version;
-            }
-        }
+        if (const auto version = runtime_stored_in(section.bytes, kStore, limit)) return version;
+    }
+    return std::nullopt;
+}
+
+std::optional<Version> embedded_runtime(const formats::Pe& pe, std::uint64_t limit) {
+    // test rcx, rcx; jne +6; mov eax, 1; ret; mov [rcx], VERSION; xor eax, eax; ret
+    constexpr RuntimeStore kStore{"\x48\x85\xc9\x75\x06\xb8\x01", 11, "\xc7\x01", "\x33\xc0\xc3"};
+    return runtime_stored_in(pe.section(".text"), kStore, limit);
+}
+
+std::optional<Version> packed_cudnn_version(const std::function<std::string(std::string_view)>& first_bytes) {
+    for (const auto* name : {"cudnn_graph_version", "cudnn_ops_infer_version", "cudnn_ops_train_version",
+                             "cudnn_cnn_infer_version", "cudnn_adv_infer_version"}) {
+        const auto bytes = first_bytes(name);
+        const ByteView packed(bytes);
+        if (packed.size() == 4) return Version{packed.u16(2), packed.u8(1), packed.u8(0)};
     }
     return std::nullopt;
 }

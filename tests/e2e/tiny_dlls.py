@@ -1,0 +1,87 @@
+"""Windows binaries of a kilobyte, after Microsoft's "PE Format", and the tool that cuwhy is compared with."""
+
+import re
+import struct
+import subprocess
+
+from tiny_binaries import fat_binary
+
+DATA_ADDRESS = 0x1000
+
+
+class Data(bytearray):
+    def add(self, content):
+        """Its address."""
+        self.extend(bytes(-len(self) % 8))
+        address = DATA_ADDRESS + len(self)
+        self.extend(content)
+        return address
+
+    def name(self, text, hint=b""):
+        return self.add(hint + text.encode() + b"\0")
+
+    def numbers(self, form, values):
+        return self.add(struct.pack(f"<{len(values)}{form}", *values))
+
+    def imports(self, libraries, entry):
+        table = b""
+        for library, symbols in libraries.items():
+            lookups = [1 << 63 | one if isinstance(one, int) else self.name(one, b"\0\0") for one in symbols]
+            table += entry(self.name(library), self.numbers("Q", [*lookups, 0]))
+        return self.add(table + entry(0, 0))
+
+    def exports(self, symbols):
+        names = sorted(symbols)
+        addresses = self.numbers("I", [self.add(symbols[name]) for name in names])
+        listed = self.numbers("I", [self.name(name) for name in names])
+        order = self.numbers("H", range(len(names)))
+        return self.numbers(
+            "I", [0, 0, 0, self.name("a.dll"), 1, len(names), len(names), addresses, listed, order]
+        )
+
+    def version(self, number, description):
+        fixed = struct.pack("<II4H36x", 0xFEEF04BD, 0x10000, number[1], number[0], number[3], number[2])
+        block = bytes(6) + "VS_VERSION_INFO\0\0".encode("utf-16le") + fixed
+        block += f"FileDescription\0\0{description}\0".encode("utf-16le")
+        folders = [(16, 1 << 31 | 24), (1, 1 << 31 | 48), (1033, 72)]
+        tree = b"".join(struct.pack("<14xHII", 1, *entry) for entry in folders)
+        return self.add(tree + struct.pack("<II8x", self.add(block), len(block)))
+
+
+def dll(path, targets=(), imports=None, delayed=None, exports=None, version=None, code=b"\xc3"):
+    """`imports` maps DLLs to symbols or their numbers, `exports` symbols to bytes; `version` is a resource's."""
+    data, tables = Data(), [0] * 16
+    tables[0] = data.exports(exports) if exports else 0
+    tables[1] = data.imports(
+        imports or {}, lambda name, lookups: struct.pack("<I8xII", lookups, name, lookups)
+    )
+    tables[2] = data.version(*version) if version else 0
+    tables[13] = data.imports(delayed or {}, lambda name, lookups: struct.pack("<II8xI12x", 1, name, lookups))
+    sections = {".rdata": data, ".text": code} | ({".nv_fatb": fat_binary(*targets)} if targets else {})
+    head = b"MZ" + struct.pack("<58xI4sHH12xHH", 64, b"PE", 0x8664, len(sections), 240, 0x2022)
+    head += struct.pack("<H22xQII68xI", 0x20B, 1 << 32, 0x1000, 0x200, 16)
+    head += b"".join(struct.pack("<II", address, 40 if address else 0) for address in tables)
+    body = b""
+    for index, (name, content) in enumerate(sections.items()):
+        padded = content + bytes(-len(content) % 512)
+        address = DATA_ADDRESS + (index << 20)
+        head += struct.pack(
+            "<8s4I12xI", name.encode(), len(content), address, len(padded), 512 + len(body), 0x40000040
+        )
+        body += padded
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(head.ljust(512, b"\0") + body)
+    return path
+
+
+def linkage_by_objdump(path):
+    """The DLLs that it loads at once, and how many names it exports."""
+    listed = subprocess.check_output(["objdump", "-p", path], text=True, errors="replace")
+    names = re.search(r"\[Name Pointer/Ordinal\] Table\s+(\w+)", listed)
+    return {name.lower() for name in re.findall(r"DLL Name: (\S+)", listed)}, int(
+        names[1], 16
+    ) if names else 0
+
+
+def linkage_as_listed(file):
+    return {one["name"].lower() for one in file["needed"] if not one.get("delayed")}, file["symbols_offered"]
