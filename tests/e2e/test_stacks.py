@@ -327,7 +327,17 @@ def test_a_look_at_a_watched_job_leaves_out_its_watchers(cuwhy, tmp_path, bare_p
 
 
 COPY = "def copy():\n    while True: open(os.devnull, 'wb', 0).write(bytes(99_999)); time.sleep(0.1)\n"
+COPY += """def fetch():
+    import socket
+    near, far = socket.socketpair()
+    def serve():
+        while True: far.send(b"."); time.sleep(0.1)
+    threading.Thread(target=serve).start()
+    while True: near.recv(1)
+"""
 AT_WORK_AT_ONE_LINE = {
+    "a thread's download": "thread = threading.Thread(target=fetch); thread.start(); thread.join()",
+    "a child's download": "os.wait() if os.fork() else fetch()",
     "a loop that sleeps": "copy()",
     "another thread": "thread = threading.Thread(target=copy); thread.start(); thread.join()",
     "a Python child": "os.wait() if os.fork() else copy()",
@@ -341,6 +351,7 @@ def test_a_rank_that_is_at_work_at_one_line_is_no_hang(cuwhy, tmp_path, bare_pyt
     report = look(cuwhy, tmp_path, bare_python, body)
     assert (report["verdict"], odd_ones(report)[0]["ranks"]) == ("none", [0])
     assert "perhaps only slow" in report["notes"][0]
+    assert [group["who"] for group in report["stacks"][2:]] in ([], ["a child of rank 0"])
 
 
 def test_a_waiting_ranks_other_threads_do_not_hide_a_hang(cuwhy, tmp_path, bare_python):
@@ -384,3 +395,11 @@ if rank == 0: monitor = os.popen("while sleep 0.3; do :; done"); lock.acquire()
 dist.barrier()"""
     report = look(cuwhy, tmp_path, bare_python, body)
     assert (report["failure"]["ranks"], report["diagnoses"][0]["confidence"]) == ([0], "likely")
+
+
+def test_an_uncaught_native_exception_is_shown_at_its_own_line(cuwhy, tmp_path):
+    body = """if os.fork() == 0:
+    print("terminate called after throwing an instance of 'std::runtime_error'", flush=True); os.abort()
+os.wait(); raise RuntimeError("[gloo/transport/tcp/pair.cc:534] Connection closed by peer [127.0.0.1]:2")"""
+    report = watch(cuwhy, tmp_path, write_job(tmp_path, body)).report
+    assert [*report["diagnoses"], report][0]["user_frame"]["line"] == FIRST_LINE + 1

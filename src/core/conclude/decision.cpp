@@ -86,6 +86,10 @@ Decision after_diagnosis(const Diagnosis& diagnosis, const std::string& host, co
 }
 
 std::optional<Decision> without_diagnosis(const Course& course) {
+    if (course.lost_a_mapped_file)
+        return Decision{Action::retry,
+                        {},
+                        "a mapped file gave way; if it does again, see what writes to it, and its storage"};
     if (course.crashed_outside_gpu_code)
         return Decision{
             Action::fix_program, {}, "the crash was in native code that has nothing to do with the GPU"};

@@ -40,6 +40,7 @@ struct Course {
     };
     std::optional<StorageReport> storage;  // from the host that failed
     bool crashed_outside_gpu_code = false;
+    bool lost_a_mapped_file = false;
 };
 
 struct Inquiry {

@@ -3,6 +3,7 @@
 #include "reason/chain.hpp"
 #include "reason/holdup/crashes.hpp"
 #include "util/pattern.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::reason {
 namespace {
@@ -39,6 +40,11 @@ bool is_the_failure(const Present& present, const Inquiry& inquiry) {
     return inquiry.course->ending == Ending::killed || of_a_death.found_in(failure->text);
 }
 
+// C++ then prints it, and aborts. Any traceback is another process's.
+bool was_an_uncaught_exception(const CallStack& crash, const Record& record) {
+    return crash.fault == "Aborted" && record.failure && contains(record.failure->text, "terminate called");
+}
+
 void add_crash(const CallStack& crash, const StackGroup& group, Inquiry& inquiry) {
     show_line(group.user_frame, inquiry);
     Record& record = inquiry.record;
@@ -52,6 +58,7 @@ void add_crash(const CallStack& crash, const StackGroup& group, Inquiry& inquiry
     record.gives_no_reason = true;
     record.may_concern_gpu = false;
     inquiry.course->ending = Ending::killed;
+    inquiry.course->lost_a_mapped_file = !crash.mapped_file.empty();
     inquiry.course->crashed_outside_gpu_code = crash.fault != "Bus error" && is_outside_gpu_code(crash);
 }
 
@@ -83,6 +90,10 @@ void add_whereabouts(const Timeline& timeline, Inquiry& inquiry) {
     if (timeline.crash != nullptr) {
         groups.back().odd = is_the_failure(timeline.present, inquiry);
         if (groups.back().odd) add_crash(*timeline.crash, groups.back(), inquiry);
+        if (!groups.back().odd && was_an_uncaught_exception(*timeline.crash, inquiry.record)) {
+            groups.back().odd = true;
+            show_line(groups.back().user_frame, inquiry);
+        }
     }
     add_hang(timeline, inquiry);
     // Ranks that an error of another left waiting are not at fault, wherever they are.

@@ -69,6 +69,7 @@ Cast::Cast(const std::vector<CallStack>& stacks) {
         const bool is_another_program =
             !one.rank && !scripts_of_ranks.empty() && !scripts_of_ranks.contains(script_of(one));
         if (one.is_worker || (!one.may_wait() && (is_a_helper || is_another_program))) {
+            one.is_child = is_a_helper;
             if (one.doing != Doing::unread) others.push_back(&one);
             continue;
         }

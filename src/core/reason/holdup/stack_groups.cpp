@@ -124,6 +124,8 @@ std::string who_of(const Sightings& sightings) {
     if (std::ranges::all_of(sightings, &Sighting::is_worker))
         return (count == 1 ? "a loader worker" : fmt::format("{} loader workers", count)) +
                (ranks.empty() ? "" : " of " + name_ranks(ranks));
+    if (!ranks.empty() && std::ranges::all_of(sightings, &Sighting::is_child))
+        return (count == 1 ? "a child" : fmt::format("{} children", count)) + " of " + name_ranks(ranks);
     if (ranks.size() == count) return name_ranks(ranks);
     if (pids.size() == count && count <= kMostPidsNamed)
         return fmt::format("{} {}", count == 1 ? "process" : "processes", fmt::join(pids, ", "));

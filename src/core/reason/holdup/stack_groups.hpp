@@ -21,6 +21,7 @@ struct Sighting {
     Doing doing = Doing::other;
     const Frame* call = nullptr;  // that shows it, if one does
     bool is_worker = false;       // of a DataLoader
+    bool is_child = false;        // of the rank whose number it has
 };
 
 using Sightings = std::vector<const Sighting*>;

@@ -105,8 +105,9 @@ Sights look_once(std::vector<Python>& pythons, const std::string& hook_folder) {
 Pace pace_of(const Activity& activity, const std::vector<Activity>& all, const Result<CallStack>& first,
              const Result<CallStack>& second) {
     if (is_stopped(activity)) return Pace::stopped;
-    if (!first || !second) return Pace::unknown;
-    return same_calls(first->frames, second->frames) ? pace_at_one_line(activity, all) : Pace::moving;
+    if (!first || !second || second->frames.empty()) return Pace::unknown;
+    return same_calls(first->frames, second->frames) ? pace_at_one_line(second->frames.back(), activity, all)
+                                                     : Pace::moving;
 }
 
 // A shell may stand between two Pythons.

@@ -32,7 +32,7 @@ bool runs_one_child_after_another(const Activity* one) {
 
 // A loop can be at the same line at both looks, but its thread has then been woken in between. One that
 // sleeps, or polls a GPU, wakes itself.
-CallStack::Pace pace_at_one_line(const Activity& own, const std::vector<Activity>& all) {
+CallStack::Pace pace_at_one_line(const Frame& line, const Activity& own, const std::vector<Activity>& all) {
     using enum CallStack::Pace;
     if (own.main_thread_is_busy) return busy;
     const bool sleeps = contains(own.waits_in, "nanosleep") || contains(own.waits_in, "select");
@@ -42,6 +42,9 @@ CallStack::Pace pace_at_one_line(const Activity& own, const std::vector<Activity
     if (std::ranges::any_of(crew, is_at_work)) return working;
     if (sleeps) return own.wakings > 0 ? polling : stuck;
     const bool may_await_a_child = !contains(own.waits_in, "futex");
+    const bool may_await_a_thread = base_name(line.file) == "threading.py";
+    if ((may_await_a_child || may_await_a_thread) && std::ranges::any_of(crew, &Activity::converses))
+        return working;
     return may_await_a_child && std::ranges::any_of(crew, runs_one_child_after_another) ? polling : stuck;
 }
 

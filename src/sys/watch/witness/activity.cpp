@@ -23,6 +23,8 @@ constexpr std::int64_t kBusyTicks = 20;
 // In one moment: more than a few lines of a log, and more than starting a few programs reads.
 constexpr std::int64_t kBytesWrittenAtWork = 2 << 10;
 constexpr std::int64_t kBytesReadAtWork = 64 << 10;
+// In all moments: more than time-outs of half a second would give.
+constexpr std::int64_t kWakingsOfAConversation = 6;
 
 struct ThreadState {
     TaskStat stat;
@@ -81,8 +83,7 @@ ProcessState state_of(const host::Host& host, int pid) {
         const int thread = static_cast<int>(parse_integer(entry.name).value_or(0));
         const auto stat = TaskStat::parse(read_of_thread(host, pid, thread, "stat"));
         if (!stat) continue;
-        const auto status =
-            stat->state == 'D' || thread == pid ? read_of_thread(host, pid, thread, "status") : "";
+        const auto status = read_of_thread(host, pid, thread, "status");
         state.threads[thread] = {*stat, read_of_thread(host, pid, thread, "wchan"),
                                  std::string(keyed_value(status, "voluntary_ctxt_switches:"))};
     }
@@ -115,6 +116,13 @@ bool moves_data(const std::vector<ProcessState>& states) {
     return moments > 1;
 }
 
+// /proc counts no bytes that come through a socket. The libraries' own threads poll theirs all the time.
+bool may_await_an_answer(const ThreadState& thread) {
+    static const Pattern of_a_library("gloo|^pt_|^NCCL|^cuda");
+    static const Pattern of_input("poll|sk_wait|wait_woken|pipe_read|unix_stream");
+    return of_input.found_in(thread.waits_in) && !of_a_library.found_in(thread.stat.name);
+}
+
 Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessState>& states) {
     Activity activity{.pid = pid, .moves_data = moves_data(states)};
     std::int64_t ticks = 0;
@@ -131,7 +139,10 @@ Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessS
         const ThreadState before = first == states.front().threads.end() ? ThreadState{} : first->second;
         const auto own_ticks = last.stat.cpu_ticks - before.stat.cpu_ticks;
         const bool kept_running = stayed && last.stat.state == 'R';
+        const auto wakings =
+            parse_integer(last.switches).value_or(0) - parse_integer(before.switches).value_or(0);
         ticks += own_ticks;
+        activity.converses |= wakings >= kWakingsOfAConversation && may_await_an_answer(last);
         activity.busy |= kept_running;
         activity.has_gloo_threads |= contains(last.stat.name, "gloo");
         activity.has_collective_threads |= last.stat.name.starts_with("pt_nccl_");
@@ -139,8 +150,7 @@ Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessS
             activity.driver_wait = place_in_driver(host, pid, thread, last.waits_in);
         if (thread != pid) continue;
         activity.main_thread_is_busy = kept_running || own_ticks >= kBusyTicks;
-        activity.wakings =
-            parse_integer(last.switches).value_or(0) - parse_integer(before.switches).value_or(0);
+        activity.wakings = wakings;
         activity.parent = last.stat.parent;
         activity.name = last.stat.name;
         activity.state = last.stat.state;
