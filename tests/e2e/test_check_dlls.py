@@ -5,10 +5,10 @@ import struct
 import zipfile
 from pathlib import Path
 
-import pip._vendor.distlib
+import distlib
 import pytest
 from tiny_binaries import fact, faults, gpu_code, library
-from tiny_dlls import dll, linkage_as_listed, linkage_by_objdump
+from tiny_dlls import dll, linkage_as_listed, linkage_by_pefile
 
 LINKAGE = {
     "imports": {"cudart64_12.dll": ["cudaMalloc", "cudaFree"], "WS2_32.dll": [115]},
@@ -27,17 +27,20 @@ def test_all_that_a_dll_holds_is_listed(cuwhy, tmp_path):
     path = dll(tmp_path / "ext.pyd", ["sm_80", "compute_89"], **LINKAGE)
     file = inspected(cuwhy, path)
     assert (file["cpu"], file["kind"], file["version"]) == ("Windows x86_64", "library", "1.2.3.4")
-    assert (file["sass"], file["ptx"], file["symbols_wanted"]) == (["sm_80"], ["compute_89"], 4)
-    assert linkage_as_listed(file) == linkage_by_objdump(path) == ({"cudart64_12.dll", "ws2_32.dll"}, 2)
+    assert (file["sass"], file["ptx"]) == (["sm_80"], ["compute_89"])
+    needed = {("cudart64_12.dll", False), ("ws2_32.dll", False), ("nvcuda.dll", True)}
+    assert linkage_as_listed(file) == linkage_by_pefile(path) == (needed, 4, 2)
     assert "nvcuda.dll (on first use)" in cuwhy.run("inspect", path).out
 
 
-@pytest.mark.parametrize("name, cpu", [("t32.exe", "i686"), ("t64.exe", "x86_64")])
-def test_pips_launchers_read_as_objdump_reads_them(cuwhy, name, cpu):
-    path = Path(pip._vendor.distlib.__file__).with_name(name)
+@pytest.mark.parametrize(
+    "name, cpu", [("t32.exe", "i686"), ("t64.exe", "x86_64"), ("t64-arm.exe", "aarch64")]
+)
+def test_pips_launchers_read_as_pefile_reads_them(cuwhy, name, cpu):
+    path = Path(distlib.__file__).with_name(name)
     file = inspected(cuwhy, path)
     assert (file["cpu"], file["kind"], "problem" in file) == (f"Windows {cpu}", "executable", False)
-    assert linkage_as_listed(file) == linkage_by_objdump(path) != (set(), 0)
+    assert linkage_as_listed(file) == linkage_by_pefile(path) != (set(), 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +86,7 @@ def test_a_dll_is_judged_by_its_code_and_its_static_runtime(cuwhy, tmp_path, gpu
     [
         ("cufft64_11.dll", []),
         ("cudnn_adv64_9.dll", []),
+        ("cuda_kernels.dll", ["extension-arch-missing"]),
         ("cudnn_ops64_9.dll", ["gpu-too-new"]),
         ("torch_cuda.dll", ["gpu-too-new"]),
     ],
@@ -124,9 +128,31 @@ def test_a_table_past_the_limit_is_refused(cuwhy, tmp_path):
     assert "too large" in inspected(cuwhy, path)["problem"]
 
 
-@pytest.mark.parametrize("torch, is_cpu_only", [("2.5.1", True), ("2.5.1+cu124", False)])
-def test_pypis_pytorch_has_no_cuda_on_windows(cuwhy, torch, is_cpu_only):
-    report = cuwhy.explain(
-        f"cuwhy-fact: os=windows; driver.version=472.12; torch.version={torch}\n>>> torch.cuda.is_available()\nFalse\n"
-    )
-    assert report["diagnoses"][0]["cause"] == ("cpu-only-build" if is_cpu_only else "driver-too-old")
+def test_a_static_runtime_of_cuda_13_is_known_by_the_dll_that_it_loads(cuwhy, tmp_path):
+    path = dll(tmp_path / "a.dll", ["sm_80"], exports={"text": b"nvcudart_hybrid64.dll\0"})
+    assert faults(cuwhy.json("check", path, "--gpu", "A100", "--driver", "560.94")) == ["driver-too-old"]
+
+
+def test_a_dll_needs_the_driver_by_windowss_numbers(cuwhy, tmp_path):
+    path = dll(tmp_path / "a.dll", ["sm_80"], **LINKAGE)
+    assert faults(cuwhy.json("check", path, "--gpu", "A100", "--driver", "526.98")) == ["driver-too-old"]
+
+
+def test_a_wheel_for_windows_counts_with_its_programs_whatever_else_it_holds(cuwhy, tmp_path):
+    with zipfile.ZipFile(tmp_path / "p-1-py3-none-win_amd64.whl", "w") as wheel:
+        wheel.write(dll(tmp_path / "app.exe", ["sm_60"]), "app.exe")
+        wheel.write(library(tmp_path / "stray.so"), "stray.so")
+    assert faults(cuwhy.json("check", wheel.filename, "--gpu", "A100")) == ["extension-arch-missing"]
+
+
+def test_dlls_beside_a_projects_pins_are_said_to_be_left_out(cuwhy, tmp_path):
+    dll(tmp_path / "ext.pyd", ["sm_60"])
+    (tmp_path / "requirements.txt").write_text("torch==2.5.1\n")
+    report = cuwhy.json("check", tmp_path, "--gpu", "A100")
+    assert (faults(report), "were not judged" in report["warnings"][0]) == ([], True)
+
+
+@pytest.mark.parametrize("system, cuda", [("linux", "12.4"), ("windows", None)])
+def test_pytorchs_default_cuda_is_guessed_only_for_linux(cuwhy, system, cuda):
+    facts = f"cuwhy-fact: os={system}; driver.version=472.12; torch.version=2.5.1\n"
+    assert fact(cuwhy.explain(facts + ">>> torch.cuda.is_available()\nFalse\n"), "torch.cuda") == cuda

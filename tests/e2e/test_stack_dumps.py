@@ -350,5 +350,6 @@ def test_a_crash_in_pytorchs_cpu_code_has_a_gpu_cause_only_by_its_callers(cuwhy,
         for name in ("libtorch_cpu.so", caller, "libc.so.6")
     )
     dump = faulthandler(UPLOADING, "Fatal Python error: Segmentation fault", "Current thread") + native
-    ending = "E0101 torch/distributed/elastic/multiprocessing/api.py:874] failed (exitcode: -11) local_rank: 0 (pid: 41) of binary: python\n"
+    ending = "E0101 torch/distributed/elastic/multiprocessing/api.py:874] "
+    ending += "failed (exitcode: -11) local_rank: 0 (pid: 41) of binary: python\n"
     assert bool(cuwhy.explain("using cuda\n" + dump + ending)["diagnoses"]) == has_a_cause

@@ -1,12 +1,12 @@
 """Windows binaries of a kilobyte, after Microsoft's "PE Format", and the tool that cuwhy is compared with."""
 
-import re
 import struct
-import subprocess
 
+import pefile
 from tiny_binaries import fat_binary
 
 DATA_ADDRESS = 0x1000
+pefile.MAX_IMPORT_SYMBOLS = 1 << 20  # PyTorch's DLLs pass its default
 
 
 class Data(bytearray):
@@ -49,7 +49,7 @@ class Data(bytearray):
 
 
 def dll(path, targets=(), imports=None, delayed=None, exports=None, version=None, code=b"\xc3"):
-    """`imports` maps DLLs to symbols or their numbers, `exports` symbols to bytes; `version` is a resource's."""
+    """`imports` maps DLLs to symbols or their numbers, and `exports` symbols to bytes."""
     data, tables = Data(), [0] * 16
     tables[0] = data.exports(exports) if exports else 0
     tables[1] = data.imports(
@@ -74,14 +74,19 @@ def dll(path, targets=(), imports=None, delayed=None, exports=None, version=None
     return path
 
 
-def linkage_by_objdump(path):
-    """The DLLs that it loads at once, and how many names it exports."""
-    listed = subprocess.check_output(["objdump", "-p", path], text=True, errors="replace")
-    names = re.search(r"\[Name Pointer/Ordinal\] Table\s+(\w+)", listed)
-    return {name.lower() for name in re.findall(r"DLL Name: (\S+)", listed)}, int(
-        names[1], 16
-    ) if names else 0
+def linkage_by_pefile(path):
+    """The DLLs that it needs, each with whether it is delayed; and how many symbols it wants and offers."""
+    with pefile.PE(path, fast_load=True) as pe:
+        pe.parse_data_directories([1, 13])
+        at_once, delayed = (getattr(pe, f"DIRECTORY_ENTRY_{name}", []) for name in ("IMPORT", "DELAY_IMPORT"))
+        exports = pe.OPTIONAL_HEADER.DATA_DIRECTORY[0].VirtualAddress
+        return (
+            {(one.dll.decode().lower(), one in delayed) for one in at_once + delayed},
+            sum(len(one.imports) for one in at_once + delayed),
+            pe.get_dword_at_rva(exports + 24) if exports else 0,
+        )
 
 
 def linkage_as_listed(file):
-    return {one["name"].lower() for one in file["needed"] if not one.get("delayed")}, file["symbols_offered"]
+    needed = {(one["name"].lower(), one.get("delayed", False)) for one in file["needed"]}
+    return needed, file["symbols_wanted"], file["symbols_offered"]

@@ -1,4 +1,4 @@
-"""Real wheels for Windows, read on Linux and compared with objdump, cuobjdump and their own numbers."""
+"""Real wheels for Windows, read on Linux and compared with pefile, cuobjdump and their own numbers."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ from installations import HOME
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from conftest import cuwhy  # noqa: E402, F401
 from tiny_binaries import faults, targets_as_listed, targets_by_cuobjdump  # noqa: E402
-from tiny_dlls import linkage_as_listed, linkage_by_objdump  # noqa: E402
+from tiny_dlls import linkage_as_listed, linkage_by_pefile  # noqa: E402
 
 # ruff: noqa: F811
 WHEELS = [
@@ -50,7 +50,7 @@ def test_each_binary_reads_as_other_tools_read_it(cuwhy, tmp_path, pin):
         assert (path.name, file.get("problem"), linkage_as_listed(file)) == (
             path.name,
             None,
-            linkage_by_objdump(path),
+            linkage_by_pefile(path),
         )
         assert targets_as_listed(file) == targets_by_cuobjdump(code), path.name
         assert not pin.startswith("nvidia") or pin.split("==")[1].startswith(file.get("version", ""))

@@ -77,6 +77,11 @@ void infer_platform(Facts& facts) {
         if (basis != nullptr && !facts.holds(value))
             facts.add(derived(value.name(), value.value(), *basis, ""));
     };
+    // Such files run elsewhere than where they are checked.
+    if (facts.has("file.os")) {
+        facts = facts.where([](const Fact& fact) { return !fact.name.is_any({"os", "platform"}); });
+        add(facts.best("file.os"), "os=windows");
+    }
     if (!facts.holds("os=windows")) add(facts.with("gpu.capability=12.1"), "platform=dgx-spark");
     // People name the computer that their browser runs on.
     if (facts.holds("platform=colab"))

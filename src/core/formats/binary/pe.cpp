@@ -40,7 +40,8 @@ Result<Pe> Pe::open(const Region& file) {
     const auto stub = file.read(0, kDosHeaderSize);
     const std::uint64_t start = ByteView(stub).u32(0x3c);
     const auto header_bytes = file.read(start, kPeHeaderSize);
-    if (!is_pe(stub) || !header_bytes.starts_with(std::string_view("PE\0\0", 4)))
+    if (!is_pe(stub)) return Error{"it is no Windows binary"};
+    if (!header_bytes.starts_with(std::string_view("PE\0\0", 4)))
         return Error{"it starts as a Windows binary does, but its header is missing or cut off"};
     const ByteView header(header_bytes);
     const std::size_t optional_size = header.u16(20);

@@ -24,14 +24,6 @@ void judge_flavour(const Setup& setup, Findings& findings) {
     } else if (cuda != nullptr && !setup.stack.cuda_is_guessed) {
         findings.push_back(
             {"build-has-cuda", "this PyTorch is built with CUDA " + cuda->value, support_of({cuda})});
-    } else if (const Fact* torch = facts.best("torch.version");
-               torch != nullptr && cuda == nullptr && setup.platform.windows() && !setup.platform.conda() &&
-               torch->value.find_first_not_of("0123456789.") == std::string::npos) {
-        findings.push_back(
-            {"build-is-pypis-for-windows",
-             fmt::format("on Windows, a PyTorch {} from pip whose version has no +cu is the CPU-only build",
-                         torch->value),
-             support_of({torch})});
     }
 
     const auto tensorflow = facts.version("tensorflow.version");

@@ -63,15 +63,17 @@ void survey_wheel(Survey& survey, const std::string& path, const formats::Region
         return note_unreadable(survey, {.path = path, .kind = "wheel", .problem = entries.error().message});
     const auto listed = survey.snapshot.files.size();
     // A wheel for any system may hold both kinds, and Linux loads no DLL.
-    const bool is_for_linux = std::ranges::any_of(*entries, is_library_name, &formats::ZipEntry::name);
+    const bool is_for_windows = contains(base_name(path), "-win_") || path.ends_with("-win32.whl") ||
+                                std::ranges::none_of(*entries, is_library_name, &formats::ZipEntry::name);
     for (const auto& entry : *entries) {
-        const bool is_dll = !is_for_linux && is_dll_name(entry.name);
-        if (!is_dll && !is_library_name(entry.name) && entry.name != "torch/version.py") continue;
+        const bool is_pe = is_for_windows && (is_dll_name(entry.name) || is_exe_name(entry.name));
+        if (!is_pe && !is_library_name(entry.name) && entry.name != "torch/version.py") continue;
         const auto bytes = formats::open_zip_entry(file, entry);
         if (!bytes) {
             note_unreadable(survey, {.path = path, .member = entry.name, .problem = bytes.error().message});
-        } else if (is_dll) {
-            survey_pe(survey, {.path = path, .member = entry.name}, *bytes);
+        } else if (is_pe) {
+            // Many a wheel for any system holds launchers for Windows.
+            survey_pe(survey, {.path = path, .member = entry.name}, *bytes, is_exe_name(entry.name));
         } else if (is_library_name(entry.name)) {
             survey_wheel_library(survey, path, entry.name, *bytes);
         } else {

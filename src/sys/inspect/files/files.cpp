@@ -59,10 +59,10 @@ Result<bool> survey_file(Loaders& loaders, const std::string& path, const Python
 }
 
 // Whether any of them concerns GPUs.
-bool survey_dlls(Survey& survey, const std::vector<std::string>& paths) {
+bool survey_windows_files(Survey& survey, const std::vector<std::string>& paths) {
     bool found = false;
     for (const auto& path : paths) {
-        if (!is_dll_name(path)) continue;
+        if (!is_dll_name(path) && !is_exe_name(path)) continue;
         const auto file = open_region(survey.host, path);
         if (file) found |= survey_pe(survey, {.path = path}, *file, true);
         if (!file) survey.warn(file.error().message);
@@ -88,8 +88,12 @@ Result<Done> survey_folder(Loaders& loaders, const std::string& folder, const Py
         found |= known.value_or(false);
     }
     found |= survey_nearest_projects(survey, folder, paths);
-    // Beside anything that serves Linux, they are what a project keeps for its Windows users.
-    if (!found) found = survey_dlls(survey, paths);
+    // Beside anything else, they may be only what a project keeps for its Windows users.
+    if (!found) {
+        found = survey_windows_files(survey, paths);
+    } else if (std::ranges::any_of(paths, is_dll_name) && std::ranges::none_of(paths, is_library_name)) {
+        survey.warn(folder + ": its Windows binaries were not judged; name them to have that");
+    }
     const auto models = survey.facts().all("caffe.model").size();
     if (const auto searched = survey_caffe(survey, folder); !searched) return searched.error();
     if (!found && survey.facts().all("caffe.model").size() == models)

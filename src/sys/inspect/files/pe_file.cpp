@@ -39,10 +39,10 @@ Examined examine_pe(const formats::Pe& pe, FileSummary named) {
     if (exports) summary.version = dll_version(pe, *exports);
     file.code.add(pe.section(kGpuCodeSection));
     file.list_targets();
-    // The runtime is linked in with the kernels, and other code could only pass for it.
-    if (const auto runtime =
-            file.cuda.empty() && file.code.containers != 0 ? embedded_runtime(pe, kFullLook) : std::nullopt)
-        file.cuda = summary.runtime = runtime->str();
+    // A runtime is linked in with the kernels, and other code could only pass for it.
+    if (file.cuda.empty() && file.code.containers != 0) {
+        if (const auto runtime = embedded_runtime(pe)) file.cuda = summary.runtime = runtime->str();
+    }
     return file;
 }
 
@@ -66,6 +66,7 @@ bool survey_pe(Survey& survey, FileSummary named, const formats::Region& bytes, 
     if (only_for_gpus && !concerns_gpus(file)) return false;
     survey.warn(
         "Windows binaries are judged by their GPU code alone: the DLLs that they need were not searched for");
+    if (!survey.facts().has("file.os")) survey.state("file.os=windows");
     note_given(survey, std::move(file));
     return true;
 }

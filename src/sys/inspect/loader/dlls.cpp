@@ -12,11 +12,17 @@ bool is_dll_name(std::string_view path) {
     return name.ends_with(".dll") || name.ends_with(".pyd");
 }
 
+bool is_exe_name(std::string_view path) {
+    return lower(path).ends_with(".exe");
+}
+
 std::string name_on_linux(std::string_view path) {
-    static const Pattern dll(R"(^(?:lib)?(.+?)(?:(?:32|64)?(?:_\d+)+)?\.dll$)", Pattern::Case::any);
-    const auto match = dll.search(base_name(path));
-    if (!match) return std::string(base_name(path));
-    return lower((*match)[1]) == "nvcuda" ? "libcuda.so" : "lib" + std::string((*match)[1]) + ".so";
+    static const Pattern numbered(R"(^(\w+?)(?:(?:32|64)(?:_\d+)+|_\d+_0)\.dll$)", Pattern::Case::any);
+    static const Pattern plain(R"(^(?:nv(cuda)|(torch_cuda(?:_cu)?|nvinfer\w*))\.dll$)", Pattern::Case::any);
+    const auto name = base_name(path);
+    if (const auto match = numbered.search(name)) return "lib" + std::string((*match)[1]) + ".so";
+    const auto match = plain.search(name);
+    return match ? "lib" + std::string((*match)[1]).append((*match)[2]) + ".so" : std::string(name);
 }
 
 std::string dll_version(const formats::Pe& pe, const std::map<std::string_view, std::uint32_t>& exports) {

@@ -7,8 +7,9 @@ namespace cuwhy::inspect {
 
 // A DLL, or an extension of Python's.
 bool is_dll_name(std::string_view path);
-// "libcudnn_ops.so" for cudnn_ops64_9.dll, so that one set of rules serves both systems. Any other file keeps
-// its base name.
+bool is_exe_name(std::string_view path);
+// "libcudnn_ops.so" for cudnn_ops64_9.dll, so that one set of rules serves both systems. A file that is not
+// NVIDIA's or PyTorch's keeps its base name.
 std::string name_on_linux(std::string_view path);
 
 // Of any DLL; empty if it tells none.

@@ -91,6 +91,17 @@ std::optional<Version> version_in_bytes(const Binary& binary, std::string_view s
     return code ? std::optional(version_of_code(*code)) : std::nullopt;
 }
 
+std::string string_starting(const formats::Region& constants, std::string_view start) {
+    constexpr std::uint64_t kStep = 1 << 20;
+    constexpr std::size_t kLongest = 64;
+    for (std::uint64_t at = 0; at < constants.size(); at += kStep) {
+        const auto block = constants.read(at, kStep + kLongest);
+        const auto found = block.find(start);
+        if (found < kStep) return std::string(ByteView(block).c_string(found).substr(0, kLongest));
+    }
+    return {};
+}
+
 // The driver names a companion library of its own version.
 std::string driver_version_in_bytes(const formats::Elf& elf) {
     constexpr std::string_view kCompanion = "libnvidia-gpucomp.so.";
@@ -102,15 +113,7 @@ std::string driver_version_in_bytes(const formats::Elf& elf) {
 
 std::string constant_starting(const formats::Elf& elf, std::string_view start) {
     const auto* constants = elf.section(".rodata");
-    if (constants == nullptr) return {};
-    constexpr std::uint64_t kStep = 1 << 20;
-    constexpr std::size_t kLongest = 64;
-    for (std::uint64_t at = 0; at < constants->bytes.size(); at += kStep) {
-        const auto block = constants->bytes.read(at, kStep + kLongest);
-        const auto found = block.find(start);
-        if (found < kStep) return std::string(ByteView(block).c_string(found).substr(0, kLongest));
-    }
-    return {};
+    return constants == nullptr ? "" : string_starting(constants->bytes, start);
 }
 
 std::string_view library_stem(std::string_view path) {
@@ -175,10 +178,14 @@ std::optional<Version> embedded_runtime(const formats::Elf& elf, std::uint64_t l
     return std::nullopt;
 }
 
-std::optional<Version> embedded_runtime(const formats::Pe& pe, std::uint64_t limit) {
+std::optional<Version> embedded_runtime(const formats::Pe& pe) {
     // test rcx, rcx; jne +6; mov eax, 1; ret; mov [rcx], VERSION; xor eax, eax; ret
     constexpr RuntimeStore kStore{"\x48\x85\xc9\x75\x06\xb8\x01", 11, "\xc7\x01", "\x33\xc0\xc3"};
-    return runtime_stored_in(pe.section(".text"), kStore, limit);
+    if (const auto version = runtime_stored_in(pe.section(".text"), kStore, UINT64_MAX)) return version;
+    // From CUDA 13, what is linked in only loads the driver's runtime.
+    return string_starting(pe.section(".rdata"), "nvcudart_hybrid64.dll").empty()
+               ? std::nullopt
+               : std::optional(Version{13});
 }
 
 std::optional<Version> packed_cudnn_version(const std::function<std::string(std::string_view)>& first_bytes) {

@@ -24,7 +24,7 @@ std::string library_version(const Binary& binary, std::string_view real_path);
 std::optional<Version> cudnn_cuda_version(const Binary& binary);
 // Of a CUDA runtime whose code is in the file. Looks through at most `limit` bytes, from the end.
 std::optional<Version> embedded_runtime(const formats::Elf& elf, std::uint64_t limit = UINT64_MAX);
-std::optional<Version> embedded_runtime(const formats::Pe& pe, std::uint64_t limit);
+std::optional<Version> embedded_runtime(const formats::Pe& pe);
 // By the number that a part of cuDNN exports. `first_bytes` gives those of a symbol, if the file has it.
 std::optional<Version> packed_cudnn_version(const std::function<std::string(std::string_view)>& first_bytes);
 // The first string constant that starts so, such as the name of a library that the code opens; empty if none.

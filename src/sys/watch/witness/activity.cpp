@@ -118,7 +118,7 @@ bool moves_data(const std::vector<ProcessState>& states) {
 
 // /proc counts no bytes that come through a socket. The libraries' own threads poll theirs all the time.
 bool may_await_an_answer(const ThreadState& thread) {
-    static const Pattern of_a_library("gloo|^pt_|^NCCL|^cuda");
+    static const Pattern of_a_library("gloo|^pt_nccl|^pt_tcpstore|^NCCL|^cuda");
     static const Pattern of_input("poll|sk_wait|wait_woken|pipe_read|unix_stream");
     return of_input.found_in(thread.waits_in) && !of_a_library.found_in(thread.stat.name);
 }
