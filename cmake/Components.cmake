@@ -1,6 +1,7 @@
 # cuwhy_component(NAME [USES folder...] [LINKS target...] [SOURCES extra...] [COMPLETES folder]) makes the
 # library cuwhy_NAME from every source under the current folder. All may use util and model. A folder of
 # src/core may only declare what a platform has to supply; the folder that COMPLETES it defines that.
+# What lies in a folder named linux or windows is built only for that system.
 function(cuwhy_component name)
   cmake_parse_arguments(ARG "" "COMPLETES" "USES;LINKS;SOURCES" ${ARGN})
   list(APPEND ARG_USES ${ARG_COMPLETES})
@@ -10,8 +11,13 @@ function(cuwhy_component name)
       list(APPEND ARG_USES model)
     endif()
   endif()
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.hpp)
+  list(FILTER sources EXCLUDE REGEX "^main\\.cpp$|(^|/)${CUWHY_OTHER_SYSTEM}/")
+  if(WIN32) # the macros of windows.h must not reach the rest
+    set(apart ${sources})
+    list(FILTER apart INCLUDE REGEX "(^|/)windows/|^net/server")
+    set_source_files_properties(${apart} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 
   set(stamp ${CMAKE_CURRENT_BINARY_DIR}/includes.checked)
   list(JOIN ARG_USES "|" allowed)

@@ -36,7 +36,7 @@ if(NOT nettle_LIBRARY)
 endif()
 string(REGEX MATCH "^[0-9]+" major ${CMAKE_CXX_COMPILER_VERSION})
 foreach(package ${packages} libstdc++-${major}-dev)
-  string(REGEX REPLACE "-dev$" ".txt" name ${package})
+  string(REGEX REPLACE "-(dev|common|base)$" ".txt" name ${package})
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${licences} RENAME ${name} OPTIONAL)
 endforeach()
 # Those files only refer to these texts.

@@ -2,7 +2,7 @@
 set(CUWHY_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${CUWHY_GENERATED}/names)
 file(GLOB_RECURSE data CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/knowledge/*.toml ${PROJECT_SOURCE_DIR}/knowledge/*.tsv)
-set(generated tables.cpp rules.cpp clues.cpp causes.cpp threads.cpp literals.cpp)
+set(generated tables.cpp rules.cpp clues.cpp causes.cpp threads.cpp literals.cpp literal_list.cpp)
 foreach(kind causes cues facts findings programs rows signatures traits values)
   list(APPEND generated names/${kind}.hpp)
 endforeach()

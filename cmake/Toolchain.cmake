@@ -1,5 +1,5 @@
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections $<$<PLATFORM_ID:Linux>:-fdata-sections>)
+add_link_options(LINKER:--gc-sections $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -8,6 +8,18 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 find_program(MOLD mold)
-if(MOLD AND CMAKE_BUILD_TYPE STREQUAL "Debug")
+if(MOLD AND NOT WIN32 AND CMAKE_BUILD_TYPE STREQUAL "Debug")
   add_link_options(-fuse-ld=mold)
+endif()
+
+set(CUWHY_OTHER_SYSTEM windows)
+if(WIN32)
+  set(CUWHY_OTHER_SYSTEM linux)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN LIBARCHIVE_STATIC LZMA_API_STATIC)
+  add_compile_options(-Wa,-mbig-obj)
+  # One file, with as much stack as Linux gives.
+  add_link_options(-static LINKER:--stack,8388608)
+endif()
+if(CUWHY_ONLY_OBJECTS) # MinGW's ar takes longer over unoptimised objects than the compiler did
+  set(CMAKE_CXX_CREATE_STATIC_LIBRARY "<CMAKE_COMMAND> -E touch <TARGET>")
 endif()

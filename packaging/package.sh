@@ -24,7 +24,7 @@ mv "$data/data" "$work/$tree"
 install -D -m 755 "$data/scripts/cuwhy" "$work/$tree/bin/cuwhy"
 
 mkdir -p dist
-rm -f dist/cuwhy-*.whl dist/cuwhy-*.tar.gz
+rm -f dist/cuwhy-*linux*.whl dist/cuwhy-*.tar.gz
 mv "$work/$wheel" dist
 tar -czf "dist/$tree.tar.gz" -C "$work" --sort=name --owner=0 --group=0 --numeric-owner --mode=u+rw,go=rX "$tree"
 du -h dist/*

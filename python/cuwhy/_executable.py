@@ -23,9 +23,13 @@ def executable() -> str:
     folders = [
         os.path.join(packages, "bin"),  # pip install --target
         os.path.normpath(os.path.join(packages, "../../../bin")),  # an environment, --user or --prefix
+        os.path.normpath(os.path.join(packages, "../../Scripts")),  # on Windows, an environment
+        os.path.normpath(os.path.join(packages, "../Scripts")),  # and --user
         sysconfig.get_path("scripts"),
     ]
-    found = shutil.which("cuwhy", path=os.pathsep.join(folders)) or shutil.which("cuwhy")
+    # On Windows, which() would look in the current folder first.
+    paths = [os.path.join(folder, "cuwhy.exe" if os.name == "nt" else "cuwhy") for folder in folders]
+    found = next(filter(shutil.which, paths), None) or shutil.which("cuwhy")
     if found is None:
         raise CuwhyError("the cuwhy executable is missing: reinstall the package, or set CUWHY_EXECUTABLE")
     return found

@@ -4,8 +4,10 @@
 #include "app/site.hpp"
 #include "conclude/conclude.hpp"
 #include "host/memory_host.hpp"
+#include "inspect/python/windows_layout.hpp"
 #include "read/log_reader.hpp"
 #include "reason/examine.hpp"
+#include "util/path.hpp"
 
 namespace cuwhy::app {
 namespace {
@@ -14,6 +16,22 @@ Report first_report(Consultation consultation, const ExplainOptions& options) {
     Report report = consultation.report();
     if (options.kept != nullptr) *options.kept = std::move(consultation);
     return report;
+}
+
+// On Windows an application's Python is seldom the active one, but its tracebacks show where it is.
+std::optional<MachineOptions> machine_that_ran(const Evidence& log, const ExplainOptions& options,
+                                               const host::Host& host) {
+    auto machine = options.machine;
+    if (!kOnWindows || !(machine.here || options.here_if_it_ran_here) || !machine.env.empty())
+        return std::nullopt;
+    machine.here = true;
+    for (const auto& symptom : log.symptoms) {
+        for (const auto& frame : symptom.frames) {
+            machine.env = inspect::windows_python_holding(host, frame.file);
+            if (!machine.env.empty()) return machine;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -31,6 +49,9 @@ Result<Report> explain_evidence(const ExplainOptions& options, const host::Host&
     if (!machine) return machine.error();
     Result<Evidence> evidence = read();
     if (!evidence) return evidence.error();
+    if (const auto own = machine_that_ran(*evidence, options, host))
+        machine = describe_machine(*own, {}, host);
+    if (!machine) return machine.error();
     evidence->merge({.facts = without_overruled_loans(machine->facts, evidence->facts),
                      .warnings = std::move(machine->warnings)});
     consultation->take(std::move(*evidence));

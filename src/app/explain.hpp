@@ -17,6 +17,7 @@ struct ExplainOptions {
     Consultation* kept = nullptr;      // gets the input, for a caller who will put the questions
     std::string* typed = nullptr;      // gets a copy of standard input, which cannot be read twice
     bool has_cuwhy = true;             // on the machine that failed
+    bool here_if_it_ran_here = false;  // as a traceback through one of this machine's Pythons shows
 };
 
 // Reads the paths, as inputs::read_inputs() does, and diagnoses them.

@@ -5,10 +5,11 @@
 #include "advise/advise.hpp"
 #include "app/check.hpp"
 #include "app/fix_inputs.hpp"
+#include "host/terminal.hpp"
 #include "inspect/machine/machine.hpp"
 #include "repair/journal.hpp"
 #include "repair/plan.hpp"
-#include "util/shell.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -102,7 +103,8 @@ void plan_models(FixPlan& plan, const FixInputs& inputs, const host::Host& host)
             const auto& real = (*repair)->change.path;
             report.notes.push_back(
                 real + " lies outside the working folder, and is left alone; to change it, run: cuwhy fix " +
-                (plan.all_layers ? "--all-layers " : "") + shell_quote(real));
+                (plan.all_layers ? "--all-layers " : "") +
+                shell_quote(shown_path(real), host::shell_in_use()));
         }
     }
 }
@@ -186,7 +188,7 @@ void carry_out(FixPlan& plan) {
         if (!result) {
             step.state = RepairStep::State::failed;
             step.outcome = result.error().message;
-            if (step.cause == "jit-cache")
+            if (step.cause == "jit-cache" && !kOnWindows)
                 step.outcome += ". Or use another cache: export CUDA_CACHE_PATH=/tmp/cuda-cache-$(id -u)";
             continue;
         }

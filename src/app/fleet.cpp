@@ -87,6 +87,8 @@ Result<Report> fleet(const FleetOptions& options, const host::Host& host) {
                             !options.env.empty() || !options.program.empty() || !options.srun_options.empty();
     if (asks_slurm && !options.snapshots.empty())
         return Error{"give either snapshots or options for Slurm, not both"};
+    if (kOnWindows && options.snapshots.empty())
+        return Error{"fleet asks Slurm, which runs only on Linux; give it the nodes' snapshots instead"};
     auto nodes = options.snapshots.empty() ? ask_nodes(options, host) : load_nodes(options.snapshots, host);
     if (!nodes) return nodes.error();
     if (std::none_of(nodes->begin(), nodes->end(), [](const auto& node) { return node.status.empty(); })) {

@@ -9,6 +9,7 @@
 #include "read/log_reader.hpp"
 #include "watch/witness/gpu_memory.hpp"
 #include "watch/witness/libraries.hpp"
+#include "watch/witness/lookout.hpp"
 #include "watch/witness/witness.hpp"
 
 namespace cuwhy::app {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "inspect/inspect.hpp"
+#include "inspect/python/windows_layout.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 #include "watch/stacks/hook.hpp"
@@ -21,8 +22,10 @@ namespace {
 
 // Links are not followed: a virtual environment's Python is one.
 std::string path_of_program(const host::Host& host, const std::string& program) {
-    if (!contains(program, "/")) return host.which(program).value_or("");
-    return normal_path(join_path(host.current_folder(), program));
+    const auto found = program == base_name(program) ? host.which(program) : std::nullopt;
+    if (found || (!kOnWindows && program == base_name(program))) return found.value_or("");
+    const auto path = normal_path(join_path(host.current_folder(), program));
+    return host.program_at(path).value_or(path);
 }
 
 std::string first_bytes(const host::Host& host, const std::string& path) {
@@ -44,7 +47,8 @@ std::string python_of(const host::Host& host, const std::string& program) {
 // For a process that has rewritten its command line, as the workers of Ray and vLLM do.
 std::string python_of_libraries(const std::set<std::string>& libraries) {
     for (const auto& path : libraries) {
-        const auto python = path.substr(0, path.rfind("/lib/python")) + "/bin/python";
+        const auto python = kOnWindows ? inspect::windows_python_holding(host::real(), path)
+                                       : path.substr(0, path.rfind("/lib/python")) + "/bin/python";
         if (host::real().exists(python)) return python;
     }
     return {};
@@ -85,7 +89,8 @@ Snapshot machine_of_job(const watch::Job& job, const watch::Observations& seen, 
     if (!as_started.exists(program)) program = path_of_program(as_started, job.command[0]);
     auto python = python_of(as_started, program);
     if (python.empty()) python = python_of_libraries(seen.libraries);
-    if (!python.empty()) variables = activated(std::move(variables), python);
+    if (kOnWindows && options.env.empty()) options.env = inspect::windows_environment_of(as_started, python);
+    if (!kOnWindows && !python.empty()) variables = activated(std::move(variables), python);
 
     // The active Python environment says nothing about a program that is no Python's.
     const bool ran_python =
@@ -97,7 +102,7 @@ Snapshot machine_of_job(const watch::Job& job, const watch::Observations& seen, 
     options.hardware_only = !ran_python;
     auto snapshot = describe_machine(options, {}, host);
     if (!snapshot) return {.warnings = {snapshot.error().message}};
-    if (!ran_python && first_bytes(host, program).starts_with("\177ELF"))
+    if (!ran_python && first_bytes(host, program).starts_with(kOnWindows ? "MZ" : "\177ELF"))
         add_program(program, host, *snapshot);
 
     // The witness tells of the Xids of the job's own time.
@@ -129,6 +134,7 @@ std::vector<watch::Activity> look_at_hang(int pid, bool known_silent, watch::Tes
 Result<watch::Testimony> examine_process(const std::string& pid_text, Evidence logs,
                                          const MachineOptions& options) {
     const auto& host = host::real();
+    if (kOnWindows) return Error{"--pid " + std::string(kHangsNeedLinux)};
     const auto number = parse_integer(pid_text).value_or(0);
     if (number <= 0 || number > INT_MAX) return Error{"--pid: '" + pid_text + "' is not a process id"};
     const int pid = static_cast<int>(number);

@@ -8,6 +8,10 @@
 // What `run`, its reruns and `explain --pid` share.
 namespace cuwhy::app {
 
+inline constexpr const char* kHangsNeedLinux =
+    "looks into a running job, which cuwhy can do only on Linux; on Windows, give it the output of `py-spy "
+    "dump --pid N`";
+
 // This machine, and the software that the job's program uses, as the job's variables show them.
 Snapshot machine_of_job(const watch::Job& job, const watch::Observations& seen, const Evidence& output,
                         MachineOptions options);

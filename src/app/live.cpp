@@ -4,6 +4,7 @@
 
 #include "app/check.hpp"
 #include "conclude/conclude.hpp"
+#include "inspect/dlls/names.hpp"
 #include "names/signatures.hpp"
 #include "read/log_reader.hpp"
 #include "reason/examine.hpp"
@@ -31,8 +32,9 @@ std::vector<std::string> libraries_of(const Snapshot& snapshot,
     std::vector<std::string> paths;
     bool has_last = false;
     for (const auto name : names) {
-        const auto found = std::find_if(candidates.begin(), candidates.end(),
-                                        [&](const auto& path) { return base_name(path).starts_with(name); });
+        const auto found = std::find_if(candidates.begin(), candidates.end(), [&](const auto& path) {
+            return inspect::name_on_linux(path).starts_with(name);
+        });
         has_last = found != candidates.end();
         if (has_last) paths.push_back(*found);
     }

@@ -4,6 +4,7 @@
 #include "app/site.hpp"
 #include "formats/text/wide_text.hpp"
 #include "host/rooted_host.hpp"
+#include "host/terminal.hpp"
 #include "inspect/inspect.hpp"
 #include "inspect/machine/nvml.hpp"
 #include "inspect/snapshot_json.hpp"
@@ -94,6 +95,8 @@ Result<Snapshot> describe_machine(const MachineOptions& options, const std::vect
     snapshot->facts = *inspect::with_stand_ins(snapshot->facts, options.gpus, options.driver);
     if (is_login_node) lend_sites_gpus(*site, options, *snapshot);
     snapshot->facts.add_all(site->rules);
+    if (host.variable("COMSPEC") && host::shell_in_use() == Shell::cmd)
+        snapshot->facts.add({"shell", "cmd", Origin::given});
     settle_choices(*snapshot);
     return snapshot;
 }

@@ -4,6 +4,7 @@
 #include "inspect/inspect.hpp"
 #include "inspect/snapshot_json.hpp"
 #include "reason/fleet/health.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -45,6 +46,8 @@ Result<std::string> hardware_snapshot_json(const host::Host& host) {
 }
 
 Result<Report> check_node(const std::string& snapshot, const Expected& expected, const host::Host& host) {
+    if (kOnWindows && snapshot.empty())
+        return Error{"--node is for the nodes of a Linux cluster; here, use `cuwhy check`"};
     const auto number = [](const std::string& typed) {
         return typed.empty() ? 0 : parse_integer(typed).value_or(-1);
     };

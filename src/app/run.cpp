@@ -1,13 +1,12 @@
 #include "app/run.hpp"
 
 #include <cerrno>
-#include <csignal>
 
 #include "app/explain.hpp"
 #include "app/verify.hpp"
 #include "conclude/conclude.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
-#include "watch/relay/spawn.hpp"
 #include "watch/relay/supervisor.hpp"
 #include "watch/witness/recent_output.hpp"
 #include "watch/witness/side_logs.hpp"
@@ -50,6 +49,7 @@ Result<RunPlan> plan_of(const RunOptions& options) {
         return Error{"there is no command to run. For example: cuwhy run -- python train.py"};
     RunPlan plan{.verify = {.job = {options.command, host::real().variables()}, .machine = options.machine}};
     if (!options.stall.empty()) {
+        if (kOnWindows) return Error{"--stall " + std::string(kHangsNeedLinux)};
         const auto stall = duration_option("--stall", options.stall);
         if (!stall) return stall.error();
         plan.stall = *stall;
@@ -85,7 +85,9 @@ public:
             if (notice->kind == Notice::Kind::started) run_.started(notice->pid);
             if (notice->kind == Notice::Kind::stalled) report_stall(*notice, feed);
             if (notice->kind != Notice::Kind::ended) continue;
-            return notice->ending.failed() ? report_failure(*notice) : report_success();
+            if (notice->ending.failed()) return report_failure(*notice);
+            if (options_.report_success) report_success();
+            return;
         }
     }
 
@@ -112,10 +114,14 @@ private:
             account.testimony.evidence.warnings.emplace_back(
                 "the job printed faster than cuwhy could read, so it skipped a part, and later line numbers "
                 "are too low");
+        if (notice.scrolled_away)
+            account.testimony.evidence.warnings.emplace_back(
+                "only what the console still held was read; to have all of it read, add `> job.log 2>&1`");
 
         JobReport told{diagnose(account.testimony.evidence), "the job " + ending.describe(), true};
         // Whoever ends a job, or closes its pipe, knows why it ended.
-        const bool on_purpose = ending.interrupted || ending.signal == SIGINT || ending.signal == SIGPIPE;
+        const bool on_purpose =
+            ending.interrupted || ending.signal == watch::kSigInt || ending.signal == watch::kSigPipe;
         if (options_.verify && !on_purpose) {
             listener_.report(told);
             told.report = verify(plan_.verify, {ending, std::move(told.report)}, account, listener_.progress);
@@ -143,7 +149,7 @@ private:
 };
 
 Result<watch::Ending> watch_job(const RunOptions& options, const RunPlan& plan, const RunListener& listener) {
-    watch::take_over_process();
+    watch::prepare_to_supervise();
     WatchedRun run(plan.verify.job, options.machine, plan.verify.instruments);
     const int reruns = options.verify ? static_cast<int>(plan.verify.most_reruns) : 0;
     return watch::supervise(

@@ -11,6 +11,7 @@
 #include "read/job/last_words.hpp"
 #include "slurm/job_info.hpp"
 #include "util/host_list.hpp"
+#include "util/path.hpp"
 
 namespace cuwhy::app {
 namespace {
@@ -87,6 +88,8 @@ Error no_output_of(const slurm::SlurmJob& job) {
 Result<Report> explain_slurm_job(const std::string& id, const std::vector<std::string>& more_paths,
                                  const ExplainOptions& options, const inputs::OnProgress& on_progress,
                                  const host::Host& host) {
+    if (kOnWindows)
+        return Error{"--job asks Slurm, which runs only on Linux; give the job's log files instead"};
     const auto job = slurm::look_up_job(id, host);
     if (!job) return job.error();
     auto paths = slurm::files_of_job(*job, host);

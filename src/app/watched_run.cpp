@@ -1,10 +1,10 @@
 #include "app/watched_run.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 #include "inputs/inputs.hpp"
 #include "knowledge/rules.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 #include "watch/stacks/flight_recorder.hpp"
 #include "watch/stacks/hook.hpp"
@@ -78,6 +78,9 @@ WatchedRun::Account WatchedRun::account_of_end(const watch::Ending& ending, cons
         if (uses_gpu(file))
             testimony.evidence.cues.push_back({"mentions-gpu", {file.path}, "is linked to CUDA"});
     }
+    if (const Fact* missing = machine.facts.best("library.missing");
+        missing != nullptr && ending.failed_to_load())
+        testimony.evidence.notes.push_back(missing->text);
     watch::tell_of_gpus(seen, kXidsBeforeEnd, testimony);
     add_side_logs(ending, wordless, testimony);
     add_dumps(ending, seen, testimony.evidence);
@@ -90,7 +93,8 @@ WatchedRun::Account WatchedRun::account_of_end(const watch::Ending& ending, cons
 
 void WatchedRun::add_dumps(const watch::Ending& ending, const watch::Observations& seen,
                            Evidence& evidence) const {
-    if (const auto crashes = watch::crashes_in(stacks_.path(), kCrashesBeforeEnd); !crashes.empty()) {
+    if (const auto crashes = watch::crashes_in(stacks_.path(), kCrashesBeforeEnd);
+        !crashes.empty() && (!kOnWindows || ending.status < 0)) {
         // The job's own faulthandler tells of the same crashes, with less.
         std::erase_if(evidence.job.stacks,
                       [](const CallStack& stack) { return stack.kind == CallStack::Kind::crash; });
@@ -129,7 +133,7 @@ void WatchedRun::add_side_logs(const watch::Ending& ending, bool wordless,
         wordless && std::none_of(symptoms.begin(), symptoms.end(), [](const Symptom& symptom) {
             return symptom.signature.empty() || is_named_failure(symptom);
         });
-    if (is_silent && ending.fatal_signal() != SIGKILL) {
+    if (is_silent && ending.fatal_signal() != watch::kSigKill) {
         symptoms.push_back(last);
         symptoms.back().may_be_expected = true;
         testimony.evidence.facts.add_all(logged.facts);

@@ -5,6 +5,7 @@
 #include "cli/machine_options.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "util/path.hpp"
 
 namespace cuwhy::cli {
 
@@ -30,7 +31,9 @@ Result<Report> run_explain(const ExplainArguments& arguments) {
     const auto& paths = arguments.paths;
     const bool reads_input = paths.empty() || std::count(paths.begin(), paths.end(), "-") > 0;
     if (reads_input && host::real().standard_input().terminal) {
-        print("Paste the error or the log, then press Ctrl-D on an empty line.\n", kExitDone, Stream::err);
+        print(kOnWindows ? "Paste the error or the log, then press Ctrl-Z and Enter on an empty line.\n"
+                         : "Paste the error or the log, then press Ctrl-D on an empty line.\n",
+              kExitDone, Stream::err);
         return app::explain(paths, arguments.options);
     }
     ProgressBar bar;

@@ -1,7 +1,5 @@
 #include "cli/interview.hpp"
 
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "host/host.hpp"
@@ -33,8 +31,7 @@ std::string_view put(const Question& question) {
 
 bool can_interview() {
     // Some CI systems give their jobs a terminal with no one at it.
-    return !host::real().variable("CI") && ::isatty(STDOUT_FILENO) == 1 &&
-           ::tcgetpgrp(STDIN_FILENO) == ::getpgrp();
+    return !host::real().variable("CI") && host::is_terminal(Stream::out) && host::hears_the_keyboard();
 }
 
 std::string read_reply() {

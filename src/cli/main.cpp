@@ -1,14 +1,14 @@
-#include <malloc.h>
-
 #include <cstdio>
 #include <exception>
 
 #include "cli/command.hpp"
+#include "cli/desktop.hpp"
+#include "host/terminal.hpp"
 
 int main(int argc, char** argv) try {
-    // A thread's heap otherwise grows by a page at a time, with a system call for each.
-    mallopt(M_TOP_PAD, 16 << 20);
-    return cuwhy::cli::dispatch({argv + 1, argv + argc});
+    using namespace cuwhy::cli;
+    const auto arguments = cuwhy::host::start_process(argc, argv);
+    return is_started_from_desktop(arguments) ? run_from_desktop(arguments) : dispatch(arguments);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "cuwhy: internal error: %s\n", error.what());
     return cuwhy::cli::kExitBadCall;

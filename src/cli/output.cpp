@@ -1,12 +1,7 @@
 #include "cli/output.hpp"
 
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "app/check.hpp"
@@ -20,31 +15,6 @@ namespace cuwhy::cli {
 namespace {
 
 constexpr int kWidestText = 120;
-
-int descriptor_of(Stream stream) {
-    return stream == Stream::out ? STDOUT_FILENO : STDERR_FILENO;
-}
-
-// Returns errno, or 0.
-int write_fully(int descriptor, std::string_view text) {
-    const auto previous = std::signal(SIGPIPE, SIG_IGN);
-    const auto previous_for_size = std::signal(SIGXFSZ, SIG_IGN);  // `ulimit -f` would dump core
-    int failure = 0;
-    while (!text.empty() && failure == 0) {
-        const auto written = ::write(descriptor, text.data(), text.size());
-        if (written >= 0) {
-            text.remove_prefix(static_cast<std::size_t>(written));
-        } else if (errno == EAGAIN) {  // the caller left the pipe non-blocking
-            pollfd ready{descriptor, POLLOUT, 0};
-            ::poll(&ready, 1, -1);
-        } else if (errno != EINTR) {
-            failure = errno;
-        }
-    }
-    std::signal(SIGPIPE, previous);
-    std::signal(SIGXFSZ, previous_for_size);
-    return failure;
-}
 
 std::string setting(std::string_view name) {
     return host::real().variable(name).value_or("");
@@ -78,22 +48,18 @@ void add_report_options(Command& command, OutputOptions& output, std::vector<std
 
 render::Style style_of(Stream stream) {
     render::Style style;
-    const int descriptor = descriptor_of(stream);
-    winsize window{};
-    if (::ioctl(descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
-        style.width = std::min<int>(window.ws_col, kWidestText);
-    }
+    if (const int columns = host::columns_of(stream); columns > 0)
+        style.width = std::min(columns, kWidestText);
     if (const auto asked = parse_integer(setting("COLUMNS")).value_or(0); asked > 0) {
         style.width = static_cast<int>(std::min<std::int64_t>(asked, 1000));
     }
     const bool forced = !setting("FORCE_COLOR").empty() && setting("FORCE_COLOR") != "0";
-    style.colour =
-        setting("NO_COLOR").empty() && (forced || (::isatty(descriptor) != 0 && setting("TERM") != "dumb"));
+    style.colour = setting("NO_COLOR").empty() && (forced || host::shows_colour(stream));
     return style;
 }
 
 int print(std::string_view text, int status, Stream stream) {
-    const int failure = write_fully(descriptor_of(stream), text);
+    const int failure = host::write_stream(stream, text);
     if (failure == 0 || failure == EPIPE) return status;
     return print_error({std::string("cannot write the output: ") + std::strerror(failure), failure});
 }
@@ -132,7 +98,7 @@ int print_faults(const Report& report, const OutputOptions& output, std::string 
 }
 
 int print_error(const Error& error, int status) {
-    write_fully(STDERR_FILENO, "cuwhy: " + render::printable(error.message) + "\n");
+    host::write_stream(Stream::err, "cuwhy: " + render::printable(error.message) + "\n");
     return status;
 }
 

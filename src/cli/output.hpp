@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "cli/command.hpp"
+#include "host/terminal.hpp"
 #include "model/answers.hpp"
 #include "render/options.hpp"
 #include "util/result.hpp"
@@ -12,7 +13,7 @@
 namespace cuwhy::cli {
 
 enum class Format { text, json, markdown, html };
-enum class Stream { out, err };
+using host::Stream;
 
 struct OutputOptions {
     std::string format_name = "text";

@@ -7,6 +7,7 @@
 #include "cli/manual.hpp"
 #include "cli/output.hpp"
 #include "host/host.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::cli {
@@ -64,10 +65,21 @@ void split_off_wrapped(const Command& command, std::vector<std::string>& argumen
     arguments.erase(word, arguments.end());
 }
 
+// CLI11 wants the last one first.
+std::vector<std::string> expanded_and_reversed(const std::vector<std::string>& arguments) {
+    std::vector<std::string> expanded;
+    for (const auto& word : arguments) {
+        for (auto& path : host::expand_argument(word)) expanded.push_back(std::move(path));
+    }
+    std::ranges::reverse(expanded);
+    return expanded;
+}
+
 }  // namespace
 
 int dispatch(std::vector<std::string> arguments) {
     const auto commands = all_commands();
+    if (kOnWindows && arguments.size() <= 2) std::ranges::replace(arguments, "/?", "--help");
     if (implies_explain(arguments, commands)) arguments.insert(arguments.begin(), "explain");
     const auto chosen = std::find_if(commands.begin(), commands.end(), [&](const Command& command) {
         return command.name == arguments.front();
@@ -89,8 +101,7 @@ int dispatch(std::vector<std::string> arguments) {
     }
     if (chosen != commands.end() && chosen->wrapped != nullptr) split_off_wrapped(*chosen, arguments);
     try {
-        std::reverse(arguments.begin(), arguments.end());  // as CLI11 wants them
-        app.parse(arguments);
+        app.parse(expanded_and_reversed(arguments));
     } catch (const CLI::ParseError& error) {
         if (std::ostringstream help; app.exit(error, help) == 0) return print(help.str());
         return chosen == commands.end() ? kExitBadCall : chosen->bad_call_status;

@@ -1,7 +1,6 @@
 #include "cli/progress.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -14,7 +13,7 @@ namespace cuwhy::cli {
 using namespace std::chrono_literals;
 
 ProgressBar::ProgressBar()
-    : enabled_(::isatty(STDERR_FILENO) != 0), next_draw_(std::chrono::steady_clock::now() + 500ms) {}
+    : enabled_(host::is_terminal(Stream::err)), next_draw_(std::chrono::steady_clock::now() + 500ms) {}
 
 void ProgressBar::update(std::string_view name, std::uint64_t bytes_done,
                          std::optional<std::uint64_t> total) {

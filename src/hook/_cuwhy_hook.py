@@ -46,6 +46,11 @@ class _LoaderWatch:
 def install() -> None:
     if "CUWHY_STACKS" not in os.environ:
         return
+    if os.name == "nt":
+        if not faulthandler.is_enabled():
+            path = os.path.join(os.environ["CUWHY_STACKS"], str(os.getpid()) + ".crash")
+            faulthandler.enable(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+        return
     # The handlers open this descriptor only while they write.
     faulthandler.register(_SIGURG, min(os.sysconf("SC_OPEN_MAX"), _MOST_DESCRIPTORS) - 1, all_threads=True)
     try:

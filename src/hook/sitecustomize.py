@@ -8,7 +8,7 @@ _FOLDER = os.path.dirname(__file__)
 try:
     # `PYTHONPATH=$PYTHONPATH:src` would have left an empty entry where this folder is: the working folder.
     if os.environ.pop("CUWHY_NO_PYTHONPATH", None) and os.environ["PYTHONPATH"] != _FOLDER:
-        os.environ["PYTHONPATH"] = os.environ["PYTHONPATH"].replace(_FOLDER, _FOLDER + ":")
+        os.environ["PYTHONPATH"] = os.environ["PYTHONPATH"].replace(_FOLDER, _FOLDER + os.pathsep)
         sys.path.insert(sys.path.index(_FOLDER) + 1, os.getcwd())
     if sys.version_info >= (3, 6):
         import _cuwhy_hook

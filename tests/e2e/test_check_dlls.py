@@ -152,7 +152,7 @@ def test_dlls_beside_a_projects_pins_are_said_to_be_left_out(cuwhy, tmp_path):
     assert (faults(report), "were not judged" in report["warnings"][0]) == ([], True)
 
 
-@pytest.mark.parametrize("system, cuda", [("linux", "12.4"), ("windows", None)])
-def test_pytorchs_default_cuda_is_guessed_only_for_linux(cuwhy, system, cuda):
+@pytest.mark.parametrize("system, cuda", [("linux", "12.4"), ("windows", "none")])
+def test_pytorchs_default_cuda_depends_on_the_system(cuwhy, system, cuda):
     facts = f"cuwhy-fact: os={system}; driver.version=472.12; torch.version=2.5.1\n"
     assert fact(cuwhy.explain(facts + ">>> torch.cuda.is_available()\nFalse\n"), "torch.cuda") == cuda

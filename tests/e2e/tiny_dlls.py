@@ -48,8 +48,21 @@ class Data(bytearray):
         return self.add(tree + struct.pack("<II8x", self.add(block), len(block)))
 
 
-def dll(path, targets=(), imports=None, delayed=None, exports=None, version=None, code=b"\xc3"):
-    """`imports` maps DLLs to symbols or their numbers, and `exports` symbols to bytes."""
+def dll(
+    path,
+    targets=(),
+    imports=None,
+    delayed=None,
+    exports=None,
+    version=None,
+    code=b"\xc3",
+    linker=(14, 29),
+    is_narrow=False,
+):
+    """`imports` maps DLLs to symbols or their numbers, and `exports` symbols to bytes. Windows can load it.
+
+    A narrow one is for 32 bits, as far as its headers go.
+    """
     data, tables = Data(), [0] * 16
     tables[0] = data.exports(exports) if exports else 0
     tables[1] = data.imports(
@@ -58,15 +71,24 @@ def dll(path, targets=(), imports=None, delayed=None, exports=None, version=None
     tables[2] = data.version(*version) if version else 0
     tables[13] = data.imports(delayed or {}, lambda name, lookups: struct.pack("<II8xI12x", 1, name, lookups))
     sections = {".rdata": data, ".text": code} | ({".nv_fatb": fat_binary(*targets)} if targets else {})
-    head = b"MZ" + struct.pack("<58xI4sHH12xHH", 64, b"PE", 0x8664, len(sections), 240, 0x2022)
-    head += struct.pack("<H22xQII68xI", 0x20B, 1 << 32, 0x1000, 0x200, 16)
-    head += b"".join(struct.pack("<II", address, 40 if address else 0) for address in tables)
+    size = DATA_ADDRESS + (len(sections) << 20)
+    optional = struct.pack("<H2BI16x", 0x10B if is_narrow else 0x20B, *linker, len(code))
+    optional += struct.pack("<4xI", 1 << 28) if is_narrow else struct.pack("<Q", 1 << 32)
+    optional += struct.pack("<IIH6xH6xII4xH2x", 0x1000, 0x200, 6, 6, size, 512, 3)
+    optional += bytes(20 if is_narrow else 36) + struct.pack("<I", 16)
+    optional += b"".join(struct.pack("<II", address, 40 if address else 0) for address in tables)
+    machine = 0x14C if is_narrow else 0x8664
+    head = (
+        b"MZ"
+        + struct.pack("<58xI4sHH12xHH", 64, b"PE", machine, len(sections), len(optional), 0x2022)
+        + optional
+    )
     body = b""
     for index, (name, content) in enumerate(sections.items()):
         padded = content + bytes(-len(content) % 512)
         address = DATA_ADDRESS + (index << 20)
         head += struct.pack(
-            "<8s4I12xI", name.encode(), len(content), address, len(padded), 512 + len(body), 0x40000040
+            "<8s4I12xI", name.encode(), len(content), address, len(padded), 512 + len(body), 0xC0000040
         )
         body += padded
     path.parent.mkdir(parents=True, exist_ok=True)

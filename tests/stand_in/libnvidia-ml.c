@@ -65,6 +65,12 @@ _Static_assert(sizeof(nvmlPciInfo_t) == 68 && sizeof(nvmlFieldValue_t) == 40 &&
                    sizeof(nvmlGpuFabricInfo_t) == 28 && sizeof(nvmlGpuFabricInfo_v2_t) == 36,
                "the layouts are nvml.h's");
 
+#ifdef _WIN32
+#define DRIVE "C:"
+#else
+#define DRIVE ""
+#endif
+
 enum { MAX_GPUS = 16, MAX_NUMBERS = 64 };
 struct nvmlDevice_st {
     char unused;
@@ -91,16 +97,16 @@ static int earlier_calls(const char* path) {
 static nvmlReturn_t answer(nvmlDevice_t device, const char* key) {
     char path[64];
     if (device) {
-        snprintf(path, sizeof path, "/.stand-in/nvml/%d/%s", (int)(device - gpus), key);
+        snprintf(path, sizeof path, DRIVE "/.stand-in/nvml/%d/%s", (int)(device - gpus), key);
     } else {
-        snprintf(path, sizeof path, "/.stand-in/nvml/%s", key);
+        snprintf(path, sizeof path, DRIVE "/.stand-in/nvml/%s", key);
     }
     FILE* file = fopen(path, "r");
     REQUIRE(file, NVML_ERROR_NOT_SUPPORTED);
     for (int line = earlier_calls(path); line >= 0 && fgets(text, sizeof text, file);) --line;
     fclose(file);
     text[strcspn(text, "\n")] = '\0';
-    while (strcmp(text, "hang") == 0) pause();
+    while (strcmp(text, "hang") == 0) sleep(1);
     REQUIRE(text[0] != '!', atoi(text + 1));
     memset(numbers, 0, sizeof numbers);
     char* rest = text;

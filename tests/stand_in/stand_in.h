@@ -30,7 +30,7 @@ static inline int corrupts(const char* call) {
 
 static inline int injected_status(const char* call) {
     const char* fault = fault_of(call);
-    while (strcmp(fault, "hang") == 0) pause();
+    while (strcmp(fault, "hang") == 0) sleep(1);
     if (strcmp(fault, "crash") == 0) raise(SIGSEGV);
     return atoi(fault);
 }

@@ -1,5 +1,6 @@
 #include "literals.hpp"
 
+#include <fmt/core.h>
 #include <hs/hs.h>
 
 #include <cstdlib>
@@ -43,24 +44,47 @@ private:
     std::vector<unsigned> ids_;
 };
 
+struct Literal {
+    const std::string& text;
+    unsigned rule;
+    bool is_rare;
+    bool is_progress;
+};
+
+std::vector<Literal> literals_of(const Corpus& corpus) {
+    std::vector<Literal> literals;
+    unsigned rule = 0;
+    for (const std::string collection : {"signatures", "extractors", "cue_rules"}) {
+        for (const auto& item : corpus.items.at(collection)) {
+            const bool is_rare = collection != "cue_rules" && item.value["role"].text != "noise" &&
+                                 item.value["in_prose"].text != "true";
+            for (const auto& literal : item.value["text"].items)
+                literals.push_back({literal.text, rule, is_rare, item.value["name"].text == "progress"});
+            ++rule;
+        }
+    }
+    return literals;
+}
+
 }  // namespace
+
+std::string emit_literal_list(const Corpus& corpus) {
+    std::string rows;
+    for (const auto& [text, rule, is_rare, is_progress] : literals_of(corpus))
+        rows += fmt::format("{{{}, {}, {}, {}}},\n", string_literal(text), rule, is_rare, is_progress);
+    return "#include \"scanner/databases.hpp\"\nnamespace cuwhy::knowledge {\nconstexpr Literal kLiterals[] "
+           "= {\n" +
+           rows + "};\nstd::span<const Literal> literals() { return kLiterals; }\n}\n";
+}
 
 std::string emit_literal_databases(const Corpus& corpus) {
     LiteralSet all;
     LiteralSet rare;
     LiteralSet progress;
-    unsigned id = 0;
-    for (const std::string collection : {"signatures", "extractors", "cue_rules"}) {
-        for (const auto& item : corpus.items.at(collection)) {
-            const bool is_rare = collection != "cue_rules" && item.value["role"].text != "noise" &&
-                                 item.value["in_prose"].text != "true";
-            for (const auto& literal : item.value["text"].items) {
-                all.add(literal.text, id);
-                if (is_rare) rare.add(literal.text, id);
-                if (item.value["name"].text == "progress") progress.add(literal.text, id);
-            }
-            ++id;
-        }
+    for (const auto& [text, rule, is_rare, is_progress] : literals_of(corpus)) {
+        all.add(text, rule);
+        if (is_rare) rare.add(text, rule);
+        if (is_progress) progress.add(text, rule);
     }
     // Without a two-byte literal Vectorscan filters on every second byte, which with thousands of literals
     // lets so much through that it is a sixth slower. This one never occurs: escapes are gone by then.

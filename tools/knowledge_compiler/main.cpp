@@ -63,6 +63,7 @@ int main(int argc, char** argv) try {
         outputs["tables"] += emit_table(table);
     }
     write_if_changed(std::string(argv[2]) + "/names/rows.hpp", rows + "}\n");
+    write_if_changed(std::string(argv[2]) + "/literal_list.cpp", emit_literal_list(corpus));
     outputs["literals"] = emit_literal_databases(corpus);
     for (const auto& [name, code] : outputs)
         write_if_changed(std::string(argv[2]) + "/" + name + ".cpp", source_file(code));

@@ -142,6 +142,7 @@ const std::vector<Collection>& collections() {
                                 {.key = "cures", .kind = ids, .detail = "CauseId"},
                                 {.key = "hides", .kind = ids, .detail = "CauseId"},
                                 {"hides_any", flag},
+                                {"for_linux", flag},
                                 {"frameworks", texts},
                                 {"risk", text},
                                 {"examples", checked, kRequired},

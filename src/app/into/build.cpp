@@ -6,6 +6,7 @@
 #include "app/into/into.hpp"
 #include "app/live.hpp"
 #include "app/site.hpp"
+#include "host/user_folders.hpp"
 #include "host/writing.hpp"
 #include "repair/guarded_folder.hpp"
 #include "util/text.hpp"
@@ -31,7 +32,7 @@ Result<host::Variables> installers_variables(const std::string& scratch, const h
     // In a private file, as others can read a command line.
     const auto logins = inspect::read_site(host).value_or({}).logins;
     if (logins.empty()) return variables;
-    const auto own = host.variable("NETRC").value_or(host.variable("HOME").value_or("") + "/.netrc");
+    const auto own = host.variable("NETRC").value_or(host::home_folder(host) + "/.netrc");
     variables["NETRC"] = scratch + "/netrc";
     const auto written =
         host::write_private(variables["NETRC"], logins + host.read(own).value_or(""), scratch + "/new");
@@ -40,19 +41,19 @@ Result<host::Variables> installers_variables(const std::string& scratch, const h
 }
 
 // Empty if it imports.
-std::string import_error(const std::string& prefix, const std::string& module) {
-    const auto outcome =
-        host::real().run({{prefix + "/bin/python", "-I", "-B", "-c", "import " + module}, {}, kImportLimit});
+std::string import_error(const std::string& python, const std::string& module) {
+    const auto outcome = host::real().run({{python, "-I", "-B", "-c", "import " + module}, {}, kImportLimit});
     if (!outcome) return outcome.error().message;
     if (outcome->timed_out) return "it did not finish in time";
     if (outcome->status == 0) return {};
     const auto lines = words(outcome->err, "\r\n");
-    return outcome->signal != 0 || lines.empty() ? fmt::format("Python ended with status {}", outcome->status)
-                                                 : std::string(lines.back());
+    return outcome->crashed() || lines.empty() ? fmt::format("Python ended with status {}", outcome->status)
+                                               : std::string(lines.back());
 }
 
 // The prescribed packages, those that need one of them, and the other GPU packages.
-Result<Done> try_imports(const std::vector<inspect::PythonPackage>& packages, NewEnvironment& made) {
+Result<Done> try_imports(const std::string& python, const std::vector<inspect::PythonPackage>& packages,
+                         NewEnvironment& made) {
     const auto is_prescribed = [&](const std::string& name) {
         return std::ranges::count(made.fix.install, name, &Install::package) > 0;
     };
@@ -62,7 +63,7 @@ Result<Done> try_imports(const std::vector<inspect::PythonPackage>& packages, Ne
         if (!is_prescribed(package.name) && !uses_gpu && std::ranges::none_of(package.needs, is_prescribed))
             continue;
         for (const auto& module : package.modules) {
-            const auto error = import_error(made.path, module);
+            const auto error = import_error(python, module);
             if (error.empty()) {
                 made.imported.push_back(module);
             } else if (is_prescribed(package.name)) {
@@ -121,7 +122,8 @@ Result<Done> test_new_environment(IntoPlan& plan) {
     if (!report) return report.error();
     made.after = std::move(*report);
     made.all_well = all_well(made.after);
-    if (const auto imported = try_imports(inventory->all_python(), made); !imported) return imported;
+    if (const auto imported = try_imports(environment->executable, inventory->all_python(), made); !imported)
+        return imported;
     if (made.imported.empty()) return Error{"the installer put none of the prescribed packages there"};
     note_changes(*inventory, made);
     made.bytes = inspect::size_of(host::real(), *environment);

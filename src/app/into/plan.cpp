@@ -1,6 +1,7 @@
 #include "app/check.hpp"
 #include "app/fix_inputs.hpp"
 #include "app/into/into.hpp"
+#include "host/terminal.hpp"
 #include "repair/guarded_folder.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -65,9 +66,10 @@ void describe_plan(const Cargo& cargo, const Recipe& recipe, NewEnvironment& mad
     add(cargo.python);
     made.for_installer = cargo.for_installer;
     made.not_carried = cargo.not_carried;
+    const auto shell = host::shell_in_use();
     for (auto step : recipe.steps) {
-        for (auto& word : step.command) word = shell_quote(word);
-        made.commands.push_back(join(step.command, " "));
+        for (auto& word : step.command) word = shell_quote(shown_path(word), shell);
+        made.commands.push_back(as_program(join(step.command, " "), shell));
     }
     made.switch_command = recipe.switch_command;
     made.state = NewEnvironment::State::planned;

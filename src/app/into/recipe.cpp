@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "host/terminal.hpp"
 #include "inspect/defines.hpp"
+#include "inspect/python/windows_layout.hpp"
+#include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
@@ -62,6 +65,13 @@ Words conda_arguments(const Cargo& cargo, const std::string& python) {
     return channels + specs;
 }
 
+std::string activation_of(const std::string& venv, Shell shell) {
+    if (shell == Shell::posix) return "source " + shell_quote(venv + "/bin/activate");
+    const auto script = as_program(shell_quote(shown_path(venv + "/Scripts/activate"), shell), shell);
+    // As Windows is installed, PowerShell runs no script.
+    return shell == Shell::cmd ? script : "Set-ExecutionPolicy -Force -Scope Process RemoteSigned; " + script;
+}
+
 struct Installer {
     Words create;
     Words install;
@@ -70,21 +80,31 @@ struct Installer {
 
 Result<Installer> installer_for(const inspect::Environment& old, const std::string& path,
                                 const std::string& python, const Cargo& cargo, const host::Host& host) {
-    const Words pip{path + "/bin/python", "-m", "pip", "install"};
+    if (inspect::is_embedded_python(host, old.prefix))
+        return Error{shown_path(old.prefix) +
+                     " is an application's embedded Python, which makes no environments; copy the "
+                     "application's folder, and use the command that `cuwhy check` gives for the copy"};
+    const auto shell = host::shell_in_use();
+    const auto* python_in_it = !kOnWindows                ? "/bin/python"
+                               : old.installer == "conda" ? "/python.exe"
+                                                          : "/Scripts/python.exe";
+    const Words pip{path + python_in_it, "-m", "pip", "install"};
     if (old.installer == "conda") {
         const auto conda = find_conda(old.prefix, host);
         if (!conda) return conda.error();
+        // Without .exe, which would pass the shell's function by.
+        const auto name = base_name(*conda).substr(0, base_name(*conda).find('.'));
         return Installer{Words{*conda, "create", "--yes", "--prefix", path} + conda_arguments(cargo, python),
-                         pip, std::string(base_name(*conda)) + " activate " + shell_quote(path)};
+                         pip, std::string(name) + " activate " + shell_quote(shown_path(path), shell)};
     }
     const auto settings = host.read(old.prefix + "/pyvenv.cfg").value_or("");
     const bool sees_system =
         lower(inspect::assigned_text(settings, "include-system-site-packages")) == "true";
     const auto place =
         (sees_system && python.empty() ? Words{"--system-site-packages"} : Words{}) + Words{path};
-    const auto activate = "source " + shell_quote(path + "/bin/activate");
+    const auto activate = activation_of(path, shell);
     const auto own_python = host.real_path(old.executable);
-    if (python.empty() && !own_python) return Error{old.prefix + " has no working bin/python"};
+    if (python.empty() && !own_python) return Error{old.prefix + " has no working Python"};
     if (old.installer == "uv") {
         const auto uv = host.which("uv");
         if (!uv) return Error{old.prefix + " was made by uv, which is not on PATH"};
@@ -93,6 +113,9 @@ Result<Installer> installer_for(const inspect::Environment& old, const std::stri
             {*uv, "pip", "install", "--python", pip[0]},
             activate};
     }
+    // Windows has one launcher for all its Pythons.
+    if (const auto launcher = kOnWindows && !python.empty() ? host.which("py") : std::nullopt)
+        return Installer{Words{*launcher, "-" + python, "-I", "-B", "-m", "venv"} + place, pip, activate};
     const auto base = python.empty() ? *own_python : host.which("python" + python).value_or("");
     if (base.empty()) return Error{"the prescription needs python" + python + ", which is not on PATH"};
     return Installer{Words{base, "-I", "-B", "-m", "venv"} + place, pip, activate};

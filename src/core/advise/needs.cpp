@@ -33,8 +33,7 @@ std::optional<std::string> driver_for_program(const Setup& setup) {
     if (row == nullptr || (ceiling && cuda->first(2) <= *ceiling)) return std::nullopt;
     const auto driver = setup.platform.windows() ? row->min_driver_windows : row->min_driver_linux;
     for (const auto gpu : setup.capabilities()) {
-        const auto last = compat::last_driver_branch(gpu);
-        if (last && Version::parse(driver.text()).value_or(Version{}).part(0) > *last) return std::nullopt;
+        if (compat::has_dropped(Version::parse(driver.text()).value_or(Version{}), gpu)) return std::nullopt;
     }
     return cell_text(driver);
 }

@@ -16,10 +16,27 @@ std::string site_setting(const Setup& setup, const FactName& name) {
     return setting != nullptr && setting->origin == Origin::given ? setting->value : std::string();
 }
 
+// `set "NAME=value"` has no way to spell these.
+std::string text_for_cmd(std::string_view value) {
+    std::string text(value);
+    std::ranges::replace_if(text, [](char c) { return c == '"' || c == '%' || (c & 0xE0) == 0; }, '?');
+    return text;
+}
+
+// To cmd, a semicolon is only another word of the first command.
+std::string with_cmds_separators(std::string_view command) {
+    std::vector<std::string> pieces;
+    for (const auto piece : split(command, '"'))
+        pieces.push_back(pieces.size() % 2 == 0 ? replace_all(piece, "; ", " & ") : std::string(piece));
+    return join(pieces, "\"");
+}
+
 }  // namespace
 
 Terminal::Terminal(const Setup& setup)
-    : shell_(setup.platform.windows() ? Shell::powershell : Shell::posix),
+    : shell_(!setup.platform.windows()        ? Shell::posix
+             : setup.facts.holds("shell=cmd") ? Shell::cmd
+                                              : Shell::powershell),
       uv_(setup.platform.installer == Platform::Installer::uv),
       notebook_(std::any_of(setup.facts.begin(), setup.facts.end(),
                             [](const Fact& fact) { return fact.is("platform=colab") && fact.firm(); })),
@@ -43,6 +60,7 @@ std::string Terminal::set(std::string_view name, std::string_view value) const {
     if (notebook_ && fit_for_command(value) && value.find_first_of("${") == std::string_view::npos)
         return "%env " + variable + "=" + std::string(value);
     if (shell_ == Shell::posix) return "export " + variable + "=" + quote(value);
+    if (shell_ == Shell::cmd) return "set \"" + variable + "=" + text_for_cmd(value) + '"';
     // A bare word after = would be run as a command.
     const auto word = quote(value);
     return "$env:" + variable + " = " + (word == value ? "'" + word + "'" : word);
@@ -51,17 +69,24 @@ std::string Terminal::set(std::string_view name, std::string_view value) const {
 std::string Terminal::unset(std::string_view name) const {
     const std::string variable(name);
     if (notebook_) return "import os; os.environ.pop('" + variable + "', None)";
+    if (shell_ == Shell::cmd) return set(name, "");
     return shell_ == Shell::posix ? "unset " + variable : "$env:" + variable + " = $null";
 }
 
+std::string Terminal::first_on_path(const std::vector<std::string>& folders) const {
+    const auto listed = join(folders, ";") + ";";
+    if (shell_ == Shell::cmd) return "set \"PATH=" + text_for_cmd(listed) + "%PATH%\"";
+    return set("PATH", listed) + " + $env:PATH";
+}
+
 std::string Terminal::with(std::string_view name, std::string_view value, const std::string& command) const {
-    if (shell_ == Shell::powershell) return set(name, value) + "; " + command;
+    if (shell_ != Shell::posix) return set(name, value) + "; " + command;
     return std::string(name) + "=" + quote(value) + " " + command;
 }
 
 std::string Terminal::then(const std::string& first, const std::string& second) const {
     // Windows PowerShell 5 has no &&.
-    return shell_ == Shell::posix ? first + " && " + second : first + "; if ($?) { " + second + " }";
+    return shell_ != Shell::powershell ? first + " && " + second : first + "; if ($?) { " + second + " }";
 }
 
 // On the finished text, since only that shows whether an install names an index of its own: uv refuses two.
@@ -83,13 +108,13 @@ std::string Terminal::with_sites_indexes(const std::string& command) const {
 
 std::string Terminal::ready(const std::string& command) const {
     auto text = with_sites_indexes(command);
+    if (shell_ == Shell::cmd) return with_cmds_separators(text);
     if (!notebook_ || text.empty() || text.starts_with("import ")) return text;
     return text.starts_with('%') ? replace_all(text, "; %env ", "\n%env ") : "!" + text;
 }
 
 std::string Terminal::python() const {
-    // PowerShell would only print a quoted word.
-    return shell_ == Shell::powershell && python_.starts_with('\'') ? "& " + python_ : python_;
+    return as_program(python_, shell_);
 }
 
 std::string Terminal::pip(std::string_view verb) const {

@@ -17,6 +17,8 @@ public:
     std::string quote(std::string_view word) const { return shell_quote(word, shell_); }
     std::string set(std::string_view name, std::string_view value) const;
     std::string unset(std::string_view name) const;
+    // On Windows.
+    std::string first_on_path(const std::vector<std::string>& folders) const;
     std::string with(std::string_view name, std::string_view value, const std::string& command) const;
     // Runs `second` only if `first` succeeds.
     std::string then(const std::string& first, const std::string& second) const;

@@ -53,6 +53,8 @@ JudgedRemedy judge_remedy(const knowledge::Remedy& remedy, const Report& report)
         const auto wanted = join({remedy.frameworks.begin(), remedy.frameworks.end()}, " or ");
         return verdict(Fit::ruled_out, fmt::format("it is for {}, and this is {}", wanted, framework->value));
     }
+    if (remedy.for_linux && report.facts.holds("os=windows"))
+        return verdict(Fit::ruled_out, "it is for Linux, and this is Windows");
     if (const auto rank = deciding_diagnosis(remedy, report); rank < report.diagnoses.size()) {
         const bool cures = lists(remedy.cures, report.diagnoses[rank].cause);
         const auto effect = (cures ? "it cures " : "it does not cure ") + standing_of(report, rank);

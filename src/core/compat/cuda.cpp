@@ -101,4 +101,11 @@ std::optional<int> last_driver_branch(ComputeCapability gpu) {
     return std::nullopt;
 }
 
+bool has_dropped(const Version& driver, ComputeCapability gpu) {
+    // On Windows a branch runs through several numbers: 475.14 is of 470, and 581.29 of 580.
+    constexpr int kSpan = 5;
+    const auto last = last_driver_branch(gpu);
+    return last && driver.part(0) > *last + kSpan;
+}
+
 }  // namespace cuwhy::compat

@@ -44,5 +44,7 @@ DriverFit driver_fit(const Version& ceiling, const Version& cuda);
 
 // The last driver branch for a GPU that NVIDIA has retired.
 std::optional<int> last_driver_branch(ComputeCapability gpu);
+// Whether the driver is of a later branch than that.
+bool has_dropped(const Version& driver, ComputeCapability gpu);
 
 }  // namespace cuwhy::compat

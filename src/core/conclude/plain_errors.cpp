@@ -1,5 +1,6 @@
 #include "conclude/plain_errors.hpp"
 
+#include "util/dlls.hpp"
 #include "util/pattern.hpp"
 
 namespace cuwhy::conclude {
@@ -49,6 +50,9 @@ Decision after_plain_error(const reason::Course& course) {
         return {Action::retry, {}, "storage, a port or a remote service failed, which often passes"};
     if (of_space.found_in(text))
         return {Action::fix_environment, {}, "a write failed: look for a full disk or quota"};
+    if (tells_of_a_refused_dll(text))
+        return {
+            Action::fix_environment, {}, "Windows could not load a DLL, which `cuwhy check` there may name"};
     if (of_environment.found_in(text))
         return {Action::fix_environment, {}, "a file or package that the job needs is not usable"};
     return {Action::fix_program, {}, "the program raised an error, and would again"};

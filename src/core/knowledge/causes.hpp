@@ -27,6 +27,7 @@ enum class Prescriber {
     period_environment,
     rejected_architecture,
     toolkit,
+    unfit_dlls,
     whole_environment
 };
 

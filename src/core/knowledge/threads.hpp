@@ -26,6 +26,7 @@ struct Remedy {
     std::span<const CauseId> cures;
     std::span<const CauseId> hides;
     bool hides_any = false;
+    bool for_linux = false;
     Words frameworks;  // empty if it applies to any
     std::string_view risk;
 };

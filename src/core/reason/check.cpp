@@ -22,7 +22,8 @@ public:
         for (const auto& fact : facts) {
             const bool of_one_load =
                 fact.name.starts_with_any({"extension.", "symbol.", "library.shadow", "library.missing",
-                                           "library.elsewhere", "package.conflict"}) ||
+                                           "library.elsewhere", "library.outdated", "library.owner",
+                                           "package.conflict"}) ||
                 (fact.name.starts_with_any({"load.", "driver.wanted", "library.other_version"}) &&
                  !fact.subject.empty() && fact.subject != "import torch");
             (of_one_load ? by_subject_[fact.subject] : common_).push_back(&fact);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "knowledge/tables.hpp"
 #include "util/pattern.hpp"
@@ -14,7 +15,9 @@ namespace {
 
 bool is_found(std::string_view source, std::string_view line) {
     // A fleet has thousands of Xids, and a pattern is dear to compile.
-    thread_local std::map<std::string_view, Pattern> patterns;
+    static std::map<std::string_view, Pattern> patterns;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
     return patterns.try_emplace(source, source, Pattern::Case::any).first->second.found_in(line);
 }
 

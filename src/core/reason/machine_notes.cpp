@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "compat/cuda.hpp"
 #include "reason/judges/judges.hpp"
 #include "reason/logged_xids.hpp"
+#include "util/byte_size.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -41,6 +43,46 @@ void note_contained_errors(const Facts& facts, std::vector<std::string>& notes) 
             fmt::format("{} has had uncorrected memory errors ({}), and the driver asks for no recovery",
                         gpu_number(*errors), errors->value));
     }
+}
+
+void note_visual_cpp(const Facts& facts, std::vector<std::string>& notes) {
+    const auto toolkit = facts.version("toolkit.version");
+    const auto compiler = parse_integer(facts.value("compiler.msvc"));
+    const auto* release = toolkit && compiler ? compat::cuda_release(*toolkit) : nullptr;
+    const auto range =
+        release != nullptr ? split(release->msvc.text(), '-') : std::vector<std::string_view>();
+    if (range.size() != 2 || (parse_integer(range[0]) <= compiler && compiler <= parse_integer(range[1])))
+        return;
+    notes.push_back(fmt::format(
+        "CUDA {}'s nvcc takes Visual C++ {} to {}, and will refuse to build with this machine's {}",
+        toolkit->str(), range[0], range[1], *compiler));
+}
+
+// The driver's fall-back came with 536.40: nvidia.custhelp.com/app/answers/detail/a_id/5490.
+void note_shared_memory(const Facts& facts, std::vector<std::string>& notes) {
+    constexpr double kNearlyFull = 0.9;
+    const auto used = parse_bytes(facts.value("gpu.memory.used"));
+    const auto total = parse_bytes(facts.value("gpu.memory.total"));
+    if (!used || !total || *used < kNearlyFull * *total || facts.version("driver.version") < Version{536, 40})
+        return;
+    notes.emplace_back(
+        "the GPU is nearly full, and the driver may then use RAM instead, which is far slower; to get an "
+        "error, set CUDA - Sysmem Fallback Policy in NVIDIA's Control Panel");
+}
+
+void note_windows(const Facts& facts, std::vector<std::string>& notes) {
+    if (const Fact* resets = facts.best("driver.resets"))
+        notes.push_back("in the last day Windows reset the NVIDIA driver for not answering; times: " +
+                        resets->value);
+    if (facts.holds("host.page_file=none"))
+        notes.emplace_back(
+            "Windows has no paging file, so CUDA's large DLLs and models can fail with error 1455");
+    if (facts.has("pci.other_gpu") && facts.has("pci.gpu"))
+        notes.push_back(
+            fmt::format("Task Manager may show the {} as GPU 0, but CUDA counts only NVIDIA's, from 0",
+                        facts.value("pci.other_gpu")));
+    note_shared_memory(facts, notes);
+    note_visual_cpp(facts, notes);
 }
 
 }  // namespace
@@ -87,6 +129,7 @@ std::vector<std::string> notes_on_machine(const Setup& setup, bool has_hardware_
             notes.push_back(fmt::format("port {} has counted {} symbol errors; if they grow, check its cable",
                                         errors->subject, errors->value));
     }
+    if (setup.measured_platform.windows()) note_windows(facts, notes);
     // The open module can use the kernel's DMA-BUF instead.
     if (facts.holds("kernel.peermem=absent") && facts.holds("kernel.module_kind=proprietary") &&
         facts.holds("rdma.port=active"))

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "util/dlls.hpp"
 #include "util/host_list.hpp"
 #include "util/text.hpp"
 
@@ -180,7 +181,9 @@ std::string verdict_words(const Report& report, const Options& options) {
     if (!options.all_well.empty()) return options.all_well;
     if (report.gives_no_reason) return "nothing ties this failure to the GPU";
     // A missing file or a refused connection is what it seems, wherever it is raised.
-    if (report.may_concern_gpu && (!report.decision || report.decision->action == Action::fix_program))
+    const bool is_plain = report.decision && report.decision->action != Action::fix_program;
+    if ((report.may_concern_gpu && !is_plain) ||
+        (report.failure && tells_of_a_refused_dll(report.failure->text)))
         return "cuwhy knows no GPU cause for this failure";
     if (report.failure) return "this failure is not about the GPU";
     if (!report.outliers.empty()) return "no fault found, though some nodes differ";

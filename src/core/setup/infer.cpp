@@ -119,6 +119,18 @@ void infer_driver(Facts& facts) {
     facts.add(std::move(fact));
 }
 
+// People leave the tag out, and conda's builds have none, so only pip's own word or a pin counts.
+bool is_pypis_on_windows(const Fact& torch, const Facts& facts) {
+    const auto platform = platform_of(facts);
+    const auto* symptom = knowledge::find_signature(SignatureId::find(facts.value("symptom")));
+    const bool reached_cuda =
+        symptom != nullptr &&
+        std::ranges::none_of(symptom->causes, [](const auto& one) { return one.cause == "cpu-only-build"; });
+    return platform.windows() && !platform.conda() && !reached_cuda && !facts.has("torch.cuda") &&
+           !facts.has("torch.archs") && (torch.origin >= Origin::printed || facts.has("pin.torch")) &&
+           torch.value.find_first_of("ad+") == std::string::npos;
+}
+
 void infer_torch_flavour(Facts& facts) {
     const Fact* torch = facts.best("torch.version");
     if (torch == nullptr || !lacks_firm(facts, "torch.cuda")) return;
@@ -132,6 +144,12 @@ void infer_torch_flavour(Facts& facts) {
     } else if (tagged) {
         facts.add(derived("torch.cuda", tagged->str(), *torch,
                           fmt::format("PyTorch {} is built with CUDA {}.", torch->value, tagged->str())));
+    } else if (is_pypis_on_windows(*torch, facts)) {
+        Fact guess = derived(
+            "torch.cuda", "none", *torch,
+            "On Windows, PyPI's PyTorch is built for the CPU; one for CUDA has a tag such as +cu126.", false);
+        guess.subject = kDefaultWheel;
+        facts.add(std::move(guess));
     } else if (const auto* wheel = version ? compat::default_torch_build(*version) : nullptr;
                wheel != nullptr && !platform_of(facts).windows() && !facts.has("torch.cuda") &&
                !facts.has("torch.archs") && !facts.has("torch.hip") && !facts.holds("gpu.vendor=amd") &&

@@ -4,11 +4,13 @@
 #include <archive_entry.h>
 
 #include <clocale>
+#include <cwchar>
 #include <memory>
 
 #include "formats/decompress.hpp"
 #include "formats/peek_source.hpp"
 #include "formats/tar_index.hpp"
+#include "formats/text/wide_text.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::formats {
@@ -63,9 +65,21 @@ int read_header(archive* reader, archive_entry** entry) {
 #endif
 }
 
-Member member_of(archive_entry* entry) {
+// Empty if it has none.
+std::string path_of(archive_entry* entry) {
+#ifdef _WIN32  // where only the wide name is spelled in every script
+    const wchar_t* wide = archive_entry_pathname_w(entry);
+    if (wide == nullptr) return {};
+    return as_utf8("\xFF\xFE" + std::string(reinterpret_cast<const char*>(wide), 2 * std::wcslen(wide)));
+#else
     const char* path = archive_entry_pathname(entry);
-    Member member{path == nullptr ? "(unnamed)" : path};
+    return path == nullptr ? "" : path;
+#endif
+}
+
+Member member_of(archive_entry* entry) {
+    Member member{path_of(entry)};
+    if (member.name.empty()) member.name = "(unnamed)";
     if (member.name.starts_with("./")) member.name.erase(0, 2);
     if (archive_entry_size_is_set(entry) != 0) member.size = archive_entry_size(entry);
     return member;
@@ -126,7 +140,7 @@ TarEntry tar_entry_of(archive* reader, archive_entry* entry) {
     const auto type = archive_entry_filetype(entry);
     const char* original = archive_entry_hardlink(entry);
     const auto plain_or_sparse = archive_entry_sparse_count(entry) == 0 ? file : sparse_file;
-    return {.path = text(archive_entry_pathname(entry)),
+    return {.path = path_of(entry),
             .kind = original != nullptr ? hard_link
                     : type == AE_IFREG  ? plain_or_sparse
                     : type == AE_IFDIR  ? folder

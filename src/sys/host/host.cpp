@@ -45,16 +45,34 @@ bool Host::is(const std::string& path, Kind kind) const {
     return info && info->kind == kind;
 }
 
+std::vector<std::string> Host::search_path() const {
+    const auto listed = variable("PATH").value_or(kOnWindows ? "" : "/usr/bin:/bin");
+    std::vector<std::string> folders;
+    for (const auto folder : split(listed, kPathListSeparator[0])) {
+        if (!kOnWindows) folders.emplace_back(folder.empty() ? "." : folder);
+        if (kOnWindows && !folder.empty()) folders.push_back(normal_path(replace_all(folder, "\"", "")));
+    }
+    return folders;
+}
+
+std::optional<std::string> Host::program_at(const std::string& path) const {
+    const auto endings = kOnWindows ? words(".com .exe .bat .cmd") : std::vector<std::string_view>{""};
+    for (const auto ending : endings) {
+        auto program = lower(path).ends_with(ending) ? path : path + std::string(ending);
+        if (is(program, Kind::file) && access(program, Access::execute)) return program;
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> Host::which(std::string_view program) const {
-    const auto search_path = variable("PATH").value_or("/usr/bin:/bin");
-    for (const auto folder : split(search_path, ':')) {
-        auto path = join_path(folder.empty() ? "." : folder, program);
-        if (is(path, Kind::file) && access(path, Access::execute)) return path;
+    for (const auto& folder : search_path()) {
+        if (auto path = program_at(join_path(folder, program))) return path;
     }
     return std::nullopt;
 }
 
 std::string Host::user_name(unsigned uid) const {
+    if (kOnWindows) return variable("USERNAME").value_or("");
     const auto users = read("/etc/passwd").value_or("");
     for (const auto line : split(users, '\n')) {
         const auto fields = split(line, ':');

@@ -60,6 +60,9 @@ struct Outcome {
     bool timed_out = false;
     std::string out;
     std::string err;
+
+    // Windows's codes for a crash are negative.
+    bool crashed() const { return signal != 0 || status < 0; }
 };
 
 inline constexpr std::size_t kReadLimit = std::size_t{64} << 20;
@@ -102,9 +105,13 @@ public:
     std::optional<std::string> variable(std::string_view name) const;
     bool exists(const std::string& path) const { return static_cast<bool>(stat(path)); }
     bool is(const std::string& path, Kind kind) const;
-    // The first executable of that name on PATH.
+    // The folders of PATH, in order.
+    std::vector<std::string> search_path() const;
+    // The path if it is a program; on Windows also with one of a program's endings.
+    std::optional<std::string> program_at(const std::string& path) const;
+    // The first program of that name on PATH.
     std::optional<std::string> which(std::string_view program) const;
-    // From /etc/passwd; the number if it is not there.
+    // From /etc/passwd; the number if it is not there. On Windows every file counts as the user's.
     std::string user_name(unsigned uid) const;
 };
 

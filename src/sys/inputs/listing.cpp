@@ -38,6 +38,8 @@ private:
         if (!seen_.insert(host_.real_path(folder).value_or(folder)).second) return Done{};
         const auto entries = host_.list(folder);
         if (!entries) return entries.error();
+        // An application's own Python.
+        if (depth > 0 && std::ranges::count(*entries, "python.exe", &host::Entry::name) > 0) return Done{};
         for (const auto& entry : *entries) {
             if (!could_be_a_log(entry)) continue;
             const auto path = join_path(folder, entry.name);
@@ -138,7 +140,9 @@ Result<std::vector<InputFile>> list_inputs(const std::vector<std::string>& paths
         }
         auto found = FolderWalk(host, warnings).files_in(path);
         if (!found) return found.error();
-        if (found->empty()) return Error{path + ": the folder holds no log files"};
+        if (found->empty())
+            return Error{
+                path + ": the folder holds no log files; `cuwhy check` judges what is installed in a folder"};
         sort_into_jobs(*found);
         files.insert(files.end(), found->begin(), found->end());
     }

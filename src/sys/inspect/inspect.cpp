@@ -8,22 +8,12 @@
 #include "inspect/machine/machine.hpp"
 #include "inspect/path_setters.hpp"
 #include "inspect/project_manager.hpp"
+#include "inspect/python/windows_python.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
 namespace {
-
-void survey_hardware(Loaders& loaders, const Request& request) {
-    auto& survey = loaders.survey;
-    survey_platform(survey);
-    survey_kernel(survey);
-    survey_driver(loaders);
-    survey_gpus(loaders, request.nvml_command);
-    if (!request.paths.empty()) return;
-    survey_rdma(survey, request.past);
-    if (request.past) survey_past_errors(survey);
-    survey_jit_cache(survey);
-}
 
 Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optional<Python>& python) {
     auto& survey = loaders.survey;
@@ -72,14 +62,24 @@ Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
     survey_path_setters(survey);
 
     std::optional<Python> python;
+    bool is_for_windows = kOnWindows;
     if (request.software) {
         auto environment = request.env.empty() ? active_environment(survey, request.image)
                                                : named_environment(survey, request.env);
         if (!environment) return environment.error();
         survey_toolkits(survey, environment->prefix);
-        if (!environment->prefix.empty()) survey_python(python.emplace(loaders, std::move(*environment)));
+        is_for_windows |= !environment->home.empty();
+        if (!environment->home.empty()) {
+            survey_windows_python(survey, std::move(*environment));
+        } else if (!environment->prefix.empty()) {
+            survey_python(python.emplace(loaders, std::move(*environment)));
+        } else if (kOnWindows) {
+            survey.warn(
+                "no Python was found: drop an application's folder on cuwhy.exe, or name it with --env");
+        }
     }
     if (const auto read = survey_paths(loaders, request, python); !read) return read.error();
+    if (is_for_windows) spell_paths_for_windows(survey.snapshot);
     return std::move(survey.snapshot);
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "formats/text/wide_text.hpp"
+#include "host/user_folders.hpp"
 #include "inspect/python/packages.hpp"
 #include "inspect/stand_ins.hpp"
 #include "util/path.hpp"
@@ -18,16 +19,10 @@ namespace {
 
 // Empty if there is none.
 std::string find_site_file(const host::Host& host) {
-    const auto setting = [&](std::string_view name, const std::string& otherwise) {
-        const auto value = host.variable(name).value_or("");
-        return value.empty() ? otherwise : value;
-    };
-    if (auto named = setting("CUWHY_SITE", ""); !named.empty()) return named == "off" ? "" : named;
-    const auto folders = setting("XDG_CONFIG_HOME", setting("HOME", "") + "/.config") + ":" +
-                         setting("XDG_CONFIG_DIRS", "/etc/xdg") + ":/etc";
-    for (const auto folder : words(folders, ":")) {
-        auto path = join_path(folder, "cuwhy/site.toml");
-        if (folder.starts_with('/') && host.exists(path)) return path;
+    if (auto named = host.variable("CUWHY_SITE").value_or(""); !named.empty())
+        return named == "off" ? "" : named;
+    for (const auto& folder : host::settings_folders(host)) {
+        if (auto path = join_path(folder, "site.toml"); host.exists(path)) return path;
     }
     return {};
 }
@@ -90,7 +85,7 @@ Result<Done> read_fixed_driver(const Setting& setting, Site& site) {
 // The address needs no quoting in any shell, and no error repeats it: it may hold a password.
 Result<Done> read_index(const Setting& setting, Site& site) {
     static const Pattern address(
-        R"(^(https?://|file://)(?:([^:/\s]*)(?::([^/\s]*))?@)?([\w.-]*)((?::\d+)?(?:/[\w.%+/-]*)?)$)");
+        R"(^(https?://|file://)(?:([^:/\s]*)(?::([^/\s]*))?@)?([\w.-]*)((?::\d+|/[A-Za-z]:)?(?:/[\w.%+/-]*)?)$)");
     const auto text = setting.value.value_or(std::string());
     const auto match = address.search(text);
     if (!match || (*match)[4].empty() != text.starts_with("file:")) {

@@ -7,6 +7,7 @@
 
 #include "answers/gather.hpp"
 #include "answers/sites.hpp"
+#include "host/user_folders.hpp"
 #include "online/apis.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -21,11 +22,9 @@ std::string setting(const host::Host& machine, std::string_view name) {
     return std::string(trim(machine.variable(name).value_or("")));
 }
 
-std::string cache_folder(const host::Host& machine) {
-    if (const auto folder = setting(machine, "XDG_CACHE_HOME"); folder.starts_with('/'))
-        return folder + "/cuwhy/answers";
-    const auto home = setting(machine, "HOME");
-    return home.starts_with('/') ? home + "/.cache/cuwhy/answers" : "";
+std::string answers_folder(const host::Host& machine) {
+    const auto folder = host::cache_folder(machine);
+    return folder.empty() ? "" : folder + "/answers";
 }
 
 void offer_token(Session& session, const std::string& token) {
@@ -47,7 +46,7 @@ Found ask_site(const KnownSite& known, std::string base, std::string_view query,
     auto client = host::HttpClient::open(std::move(certificates));
     if (!client) return client.error();
 
-    const host::DiskCache cache(cache_folder(machine), kCacheSize);
+    const host::DiskCache cache(answers_folder(machine), kCacheSize);
     Session session(std::move(base), std::move(*client), cache);
     if (known.api == Api::github) offer_token(session, setting(machine, "GITHUB_TOKEN"));
     const auto search = known.api == Api::github           ? search_github

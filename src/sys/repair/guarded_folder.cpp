@@ -1,83 +1,12 @@
 #include "repair/guarded_folder.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-
-#include <array>
 #include <cerrno>
-#include <csignal>
-#include <filesystem>
+#include <thread>
 
+#include "host/writing.hpp"
 #include "util/path.hpp"
 
 namespace cuwhy::repair {
-namespace {
-
-// The guard reads these from a pipe, or else the process group of the installer that now runs.
-constexpr pid_t kNoInstaller = 0;
-constexpr pid_t kKeepFolder = -1;
-constexpr std::array kEndingSignals{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-
-volatile std::sig_atomic_t line_to_guard = -1;
-volatile std::sig_atomic_t guard_process = 0;
-
-void tell_guard(int line, pid_t message) {
-    [[maybe_unused]] const auto written = write(line, &message, sizeof message);
-}
-
-int await_status(pid_t pid) {
-    int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-void clear_and_end(int signal) {
-    close(line_to_guard);
-    await_status(guard_process);
-    std::signal(signal, SIG_DFL);
-    raise(signal);
-}
-
-// Leaves alone a signal that we were started to ignore, as by nohup.
-void handle_endings(void (*handler)(int)) {
-    for (const int signal : kEndingSignals) {
-        if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
-    }
-}
-
-// A killed installer may finish one more write, so this tries again.
-void clear_folder(const std::string& path, bool remove_too) {
-    constexpr int kTries = 50;
-    constexpr useconds_t kPause = 100'000;
-    for (int tries = 0; tries < kTries; ++tries, usleep(kPause)) {
-        std::error_code ignored;
-        const auto entries = host::real().list(path).value_or({});
-        for (const auto& entry : entries) std::filesystem::remove_all(join_path(path, entry.name), ignored);
-        if (entries.empty()) break;
-    }
-    if (remove_too) rmdir(path.c_str());
-}
-
-[[noreturn]] void guard(int line, const std::string& path, bool is_ours, const std::string& scratch) {
-    setsid();
-    handle_endings(SIG_IGN);
-    pid_t last = kNoInstaller;
-    for (pid_t message = 0; read(line, &message, sizeof message) == sizeof message;) last = message;
-    if (last > 0) kill(-last, SIGKILL);
-    if (last != kKeepFolder) clear_folder(path, is_ours);
-    clear_folder(scratch, true);
-    _exit(0);
-}
-
-std::vector<char*> as_c_list(std::vector<std::string>& strings) {
-    std::vector<char*> pointers(strings.size() + 1, nullptr);
-    for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
-    return pointers;
-}
-
-}  // namespace
 
 Result<Done> can_build_in(const host::Host& host, const std::string& path) {
     const auto entries = host.list(path);
@@ -88,68 +17,16 @@ Result<Done> can_build_in(const host::Host& host, const std::string& path) {
     return host.access(parent_path(path), host::Access::write);
 }
 
-Result<std::unique_ptr<GuardedFolder>> GuardedFolder::open(const std::string& path,
-                                                           const std::string& scratch) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return host::system_error("cannot make a pipe", errno);
-    const host::Descriptor reader(ends[0]);
-    host::Descriptor writer(ends[1]);
-    const bool is_ours = mkdir(path.c_str(), 0777) == 0;
-    if (!is_ours && errno != EEXIST) return host::system_error(path, errno);
-    // The guard inherits the lock. A file system that has no locks does without.
-    const host::Descriptor lock(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return Error{"another cuwhy is building in " + path};
-    // The user may have taken long to answer.
-    if (const auto free = can_build_in(host::real(), path); !free) return free.error();
-    std::signal(SIGCHLD, SIG_DFL);  // while it is ignored, exit statuses are thrown away
-    const pid_t pid = fork();
-    if (pid == 0) {
-        writer.close();
-        guard(reader.get(), path, is_ours, scratch);
+// A killed installer may finish one more write, so this tries again.
+void clear_folder(const std::string& path, bool remove_too) {
+    constexpr int kTries = 50;
+    for (int tries = 0; tries < kTries;
+         ++tries, std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+        const auto entries = host::real().list(path).value_or({});
+        for (const auto& entry : entries) host::remove_tree(join_path(path, entry.name));
+        if (entries.empty()) break;
     }
-    if (pid > 0) return std::make_unique<GuardedFolder>(std::move(writer), pid);
-    const auto error = host::system_error("cannot start a process", errno);
-    if (is_ours) rmdir(path.c_str());
-    return error;
-}
-
-GuardedFolder::GuardedFolder(host::Descriptor line, pid_t guard) : line_(std::move(line)), guard_(guard) {
-    line_to_guard = line_.get();
-    guard_process = guard_;
-    handle_endings(clear_and_end);
-}
-
-GuardedFolder::~GuardedFolder() {
-    line_to_guard = -1;
-    line_.close();
-    await_status(guard_);
-    handle_endings(SIG_DFL);
-}
-
-Result<int> GuardedFolder::run(std::vector<std::string> command, const host::Variables& variables) const {
-    std::vector<std::string> settings;
-    for (const auto& [name, value] : variables) settings.push_back(name + "=" + value);
-    const auto arguments = as_c_list(command);
-    const auto environment = as_c_list(settings);
-    const pid_t pid = fork();
-    if (pid < 0) return host::system_error("cannot start a process", errno);
-    if (pid == 0) {
-        setsid();  // so that the guard can end it with its children, and no prompt waits for an answer
-        tell_guard(line_.get(), getpid());
-        dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-        dup2(STDERR_FILENO, STDOUT_FILENO);
-        execve(arguments[0], arguments.data(), environment.data());
-        perror(arguments[0]);
-        _exit(127);
-    }
-    const int status = await_status(pid);
-    if (status == 0) tell_guard(line_.get(), kNoInstaller);
-    return status;
-}
-
-void GuardedFolder::keep() const {
-    tell_guard(line_.get(), kKeepFolder);
+    if (remove_too) host::remove_tree(path);
 }
 
 }  // namespace cuwhy::repair

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/host.hpp"
+#include "host/user_folders.hpp"
 #include "host/writing.hpp"
 #include "repair/journal_format.hpp"
 #include "util/path.hpp"
@@ -54,11 +55,11 @@ Error refusal(const Change& change, const std::string& entry) {
 }
 
 Result<std::string> journal_folder() {
-    const auto state = host::real().variable("XDG_STATE_HOME").value_or("");
-    const auto home = host::real().variable("HOME").value_or("");
-    if (!state.starts_with('/') && !home.starts_with('/'))
-        return Error{"neither XDG_STATE_HOME nor HOME names a folder"};
-    return normal_path((state.starts_with('/') ? state : home + "/.local/state") + "/cuwhy/journal");
+    const auto state = host::state_folder(host::real());
+    if (state.empty())
+        return Error{fmt::format("neither XDG_STATE_HOME nor {} names a folder",
+                                 kOnWindows ? "LOCALAPPDATA" : "HOME")};
+    return state + "/journal";
 }
 
 // The journal, for as long as this process has it to itself.

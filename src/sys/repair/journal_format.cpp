@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::repair {
@@ -53,7 +54,7 @@ Result<std::vector<Change>> read_entry(std::string_view bytes) {
             change.*part = bytes.substr(0, size);
             bytes.remove_prefix(size + 1);
         }
-        if (!change.path.starts_with('/') || !change.other_path.starts_with('/')) return damaged;
+        if (!is_absolute(change.path) || !is_absolute(change.other_path)) return damaged;
         changes.push_back(std::move(change));
     }
     return changes;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/user_folders.hpp"
 #include "repair/unified_diff.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
@@ -18,7 +19,7 @@ bool holds_only_cache(const host::Host& host, const std::string& path) {
     static const Pattern cache_entry("^(?:index|[0-9a-f])$");
     constexpr unsigned kSticky = 01000;
     const auto real = host.real_path(path).value_or(path);
-    const auto home = host.variable("HOME").value_or("/");
+    const auto home = host::home_folder(host).empty() ? "/" : host::home_folder(host);
     if (is_within(host.real_path(home).value_or(home), real) || is_within(host.current_folder(), real) ||
         (host.stat(path).value_or({}).mode & kSticky) != 0 || base_name(path) == ".cache") {
         return false;
@@ -71,7 +72,7 @@ Result<Repair> plan_cache_move(const host::Host& host, const std::string& cache)
     // Renaming needs rights to the folder above only, so a root-owned ~/.nv moves as a whole.
     auto path = cache;
     const bool is_default = host.variable("CUDA_CACHE_PATH").value_or("").empty();
-    if (is_default && !may_rename_in(host, parent_path(path))) path = parent_path(path);
+    if (is_default && !kOnWindows && !may_rename_in(host, parent_path(path))) path = parent_path(path);
     const auto is_taken = [&](const std::string& name) { return host.exists(name) || host.read_link(name); };
 
     if (!may_rename_in(host, parent_path(path))) {

@@ -1,11 +1,12 @@
 #include "watch/job.hpp"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 
-#include <csignal>
+#include <algorithm>
 #include <cstdlib>
 
+#include "knowledge/tables.hpp"
+#include "util/path.hpp"
 #include "util/pattern.hpp"
 
 namespace cuwhy::watch {
@@ -15,31 +16,50 @@ struct NamedSignal {
     int number;
     const char* name;
 };
-constexpr NamedSignal kSignalNames[] = {{SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"},
-                                        {SIGILL, "SIGILL"},   {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"},
-                                        {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"},
-                                        {SIGUSR1, "SIGUSR1"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"},
-                                        {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"},
-                                        {SIGXCPU, "SIGXCPU"}, {SIGXFSZ, "SIGXFSZ"}, {SIGSYS, "SIGSYS"}};
+constexpr NamedSignal kSignalNames[] = {
+    {1, "SIGHUP"},         {kSigInt, "SIGINT"}, {3, "SIGQUIT"},        {kSigIll, "SIGILL"},   {5, "SIGTRAP"},
+    {kSigAbrt, "SIGABRT"}, {kSigBus, "SIGBUS"}, {kSigFpe, "SIGFPE"},   {kSigKill, "SIGKILL"}, {10, "SIGUSR1"},
+    {kSigSegv, "SIGSEGV"}, {12, "SIGUSR2"},     {kSigPipe, "SIGPIPE"}, {14, "SIGALRM"},       {15, "SIGTERM"},
+    {24, "SIGXCPU"},       {25, "SIGXFSZ"},     {31, "SIGSYS"}};
+
+std::string in_hex(int status) {
+    return fmt::format("0x{:08X}", static_cast<unsigned>(status));
+}
+
+const knowledge::WindowsStatusesRow* windows_status(int status) {
+    const auto rows = knowledge::windows_statuses_table();
+    const auto row =
+        std::ranges::find_if(rows, [&](const auto& one) { return one.code.raw == in_hex(status); });
+    return row == rows.end() ? nullptr : &*row;
+}
 
 }  // namespace
 
-Ending Ending::of_wait_status(int wait_status) {
-    if (!WIFSIGNALED(wait_status)) return {.status = WEXITSTATUS(wait_status)};
-    return {.status = 128 + WTERMSIG(wait_status), .signal = WTERMSIG(wait_status)};
-}
-
 int Ending::fatal_signal() const {
     if (signal != 0) return signal;
-    for (const int crash : {SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV}) {
-        if (status == 128 + crash) return crash;
+    const auto* known = windows_status(status);
+    for (const int crash : {kSigInt, kSigIll, kSigAbrt, kSigBus, kSigFpe, kSigKill, kSigSegv}) {
+        if (known != nullptr && known->like.raw == signal_name(crash)) return crash;
+        if (!kOnWindows && crash != kSigInt && status == 128 + crash) return crash;
     }
     return 0;
+}
+
+std::string Ending::crash_name() const {
+    return status < 0 ? in_hex(status) : signal_name(fatal_signal());
+}
+
+bool Ending::failed_to_load() const {
+    const auto* known = windows_status(status);
+    return known != nullptr && known->like.raw == "load";
 }
 
 std::string Ending::describe() const {
     if (timed_out) return "was still running after " + format_duration(took);
     if (signal != 0) return "was killed by " + signal_name(signal);
+    if (const auto* known = windows_status(status))
+        return fmt::format("ended with {} ({}): {}", known->code.raw, known->name.raw, known->meaning.raw);
+    if (status < 0) return fmt::format("exited with status {} ({})", status, in_hex(status));
     if (fatal_signal() == 0) return fmt::format("exited with status {}", status);
     return fmt::format("exited with status {}, which stands for a process killed by {}", status,
                        signal_name(fatal_signal()));

@@ -18,17 +18,35 @@ struct Job {
     host::Variables variables;  // its whole environment
 };
 
+// Linux's numbers, which on Windows stand for the crashes of the same kind.
+enum Signal : int {
+    kSigInt = 2,
+    kSigIll = 4,
+    kSigAbrt = 6,
+    kSigBus = 7,
+    kSigFpe = 8,
+    kSigKill = 9,
+    kSigSegv = 11,
+    kSigPipe = 13,
+    kSigUrg = 23
+};
+
 struct Ending {
-    int status = 0;  // as a shell gives it: 128 plus the signal, if one ended the job
+    int status =
+        0;  // as a shell gives it: 128 plus the signal, if one ended the job; negative for Windows's codes
     int signal = 0;
     bool interrupted = false;  // someone had asked it to end
     bool timed_out = false;    // a rerun that was ended at its limit
     Duration took{};
 
-    static Ending of_wait_status(int wait_status);
     bool failed() const { return status != 0 || timed_out; }
-    // Its own fatal signal, or the one that a wrapping shell's status stands for; 0 if there is none.
+    // Its own fatal signal, or the one that a wrapping shell's or Windows's status stands for; 0 if there is
+    // none.
     int fatal_signal() const;
+    // "SIGSEGV", or "0xC0000005".
+    std::string crash_name() const;
+    // Whether Windows ended it over a DLL that it needs.
+    bool failed_to_load() const;
     // "exited with status 3", "was killed by SIGSEGV".
     std::string describe() const;
 };

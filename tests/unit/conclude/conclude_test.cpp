@@ -113,6 +113,8 @@ TEST(Action, WithoutADiagnosisFollowsFromHowTheJobEnded) {
         {{}, ""},
         {{.ending = Ending::failed, .first_error = "KeyError: 'label'"}, "fix-program"},
         {{.ending = Ending::failed, .first_error = "ModuleNotFoundError: yaml"}, "fix-environment"},
+        {{.ending = Ending::failed, .first_error = "OSError: [WinError 193] %1"}, "fix-environment"},
+        {{.ending = Ending::failed, .first_error = "Error: exit status 0xc0000139"}, "fix-environment"},
         {{.ending = Ending::failed, .first_error = "OSError: Stale file handle"}, "retry"},
         {{.ending = Ending::killed}, "retry"},
         {{.stop = Stop{.reason = time_limit}}, "retry"},

@@ -101,6 +101,16 @@ TEST(Judges, Loader) {
     kLoader.check();
 }
 
+const JudgeTable kOpenMp(judge_openmp, Origin::measured,
+                         {
+                             {"library.openmp[a]=torch|library.openmp[b]=mkl",
+                              "two-openmp-runtimes: library-conflict possible"},
+                             {"library.openmp[a]=torch|library.openmp[b]=ctranslate2", ""},
+                         });
+TEST(Judges, OpenMp) {
+    kOpenMp.check();
+}
+
 const std::string kLoaded = "kernel.module=loaded|";
 const std::string kLibcuda = "driver.kernel_version=535.104.05|driver.library_kind=";
 const JudgeTable kMachine(
@@ -129,6 +139,9 @@ const JudgeTable kMachine(
         {kLoaded + "gpu.count=0|pci.gpus=0", "driver-sees-no-gpu: no-gpu certain"},
         {kLoaded + "driver.library=none", "driver-library-missing: driver-missing likely"},
         {"driver.wanted[a]=libcuda.so.1", "file-needs-driver: driver-missing certain"},
+        // Device Manager's.
+        {"os=windows|pci.gpus=1|pci.problem[RTX 4060]=43", "adapter-stopped: driver-missing likely"},
+        {"os=windows|pci.gpus=0|pci.absent_gpu=RTX 4060", "adapter-absent: no-gpu likely"},
         // NVML's answer.
         {"nvml.status=hung", "driver-is-stuck: driver-state-stale likely"},
         {"nvml.status=NVML_ERROR_NO_PERMISSION", "nvml-denied: device-permission certain"},

@@ -64,7 +64,8 @@ bool driver_serves_gpus(const Target& target) {
         const auto branch = compat::last_driver_branch(gpu);
         const auto last = branch ? compat::cuda_ceiling({*branch}, compat::Os::posix) : std::nullopt;
         return (first == nullptr || *Version::parse(first->cuda.text()) <= *target.ceiling) &&
-               (!last || (target.driver ? target.driver->part(0) <= *branch : *target.ceiling <= *last));
+               (!last ||
+                (target.driver ? !compat::has_dropped(*target.driver, gpu) : *target.ceiling <= *last));
     });
 }
 

@@ -332,7 +332,9 @@ Fixes matching_companions(const Setup& setup) {
                      terminal.pip_uninstall() + packages,
                      terminal.pip_install() + packages + " --index-url https://download.pytorch.org/whl/" +
                          tag.value_or(setup.platform.spark ? "cu130" : most_portable_flavour())),
-                 .note = "Given `pip list`, cuwhy names the versions that keep your PyTorch.",
+                 .note = setup.facts.has("package.torch")
+                             ? ""
+                             : "Given `pip list`, cuwhy names the versions that keep your PyTorch.",
                  .safety = Safety::review}};
     }
 

@@ -204,6 +204,7 @@ Fixes supply(const Setup& setup, std::string_view library) {
     static const Pattern file_name(R"(^lib([A-Za-z]+?)(?:_[a-z_]+)?\.so\.(\d{1,2}(?:\.\d)?)\b)");
     static const Pattern runtime_dll(R"(^cudart64_(\d{1,2})(\d)\.dll$)");
     for (const Fact* copy : setup.measured.all("library.elsewhere")) {
+        if (setup.platform.windows()) break;
         if (base_name(copy->value) != library && setup.measured.holds("library.missing", library)) continue;
         const auto folder = parent_path(copy->value);
         return {{.title = "add " + folder + ", which holds " + std::string(base_name(copy->value)) +
@@ -232,6 +233,21 @@ Fixes supply(const Setup& setup, std::string_view library) {
 }
 
 }  // namespace
+
+std::optional<DllWheel> wheel_for_dll(std::string_view name, const Setup& setup) {
+    static const Pattern numbered(R"(^([A-Za-z]+?)(?:Lt)?(?:_[a-z_]+)?64_(1\d|[89])(?:\d?|\d_0)\.dll$)");
+    const auto match = numbered.search(name);
+    const auto* wheel = match ? wheel_holding("lib" + std::string((*match)[1])) : nullptr;
+    const int abi = match ? small_number((*match)[2]) : 0;
+    const auto major = wheel != nullptr ? cuda_major_for(*wheel, abi, setup) : std::nullopt;
+    if (!major) return std::nullopt;
+    if (is_merged(*wheel, *major))
+        return DllWheel{fmt::format("{}=={}.*", package_for(*wheel, *major), abi),
+                        fmt::format("nvidia/cu{}/bin/x86_64", *major)};
+    return DllWheel{
+        package_for(*wheel, *major) + (wheel->stem.raw == "cudnn" ? fmt::format("=={}.*", abi) : ""),
+        fmt::format("nvidia/{}/bin", wheel->folder.raw)};
+}
 
 Fixes library_path(const Setup& setup) {
     Entries shadows;

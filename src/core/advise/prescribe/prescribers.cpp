@@ -41,6 +41,8 @@ Fixes prescribe(knowledge::Prescriber prescriber, const Setup& setup) {
             return rejected_architecture(setup);
         case Prescriber::toolkit:
             return matching_toolkit(setup);
+        case Prescriber::unfit_dlls:
+            return unfit_dlls(setup);
         case Prescriber::whole_environment:
             return whole_environment(setup);
         case Prescriber::none:

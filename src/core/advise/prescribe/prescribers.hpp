@@ -40,6 +40,14 @@ Fixes library_path(const Setup& setup);
 Fixes driver_path(const Setup& setup);
 Fixes library_packages(const Setup& setup);
 Fixes missing_library(const Setup& setup);
+Fixes unfit_dlls(const Setup& setup);
+
+struct DllWheel {
+    std::string pin;
+    std::string folder;  // of its DLLs, below the folder that it is installed in
+};
+
+std::optional<DllWheel> wheel_for_dll(std::string_view name, const Setup& setup);
 
 // resources.cpp
 Fixes memory_holders(const Setup& setup);

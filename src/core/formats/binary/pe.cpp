@@ -53,6 +53,7 @@ Result<Pe> Pe::open(const Region& file) {
     Pe pe;
     pe.cpu = name_of_machine(header.u16(4));
     pe.is_library = (header.u16(22) & kIsDll) != 0;
+    pe.linker = Version{optional.u16(2) & 0xff, optional.u16(2) >> 8};
     pe.is_wide = optional.u16(0) == kWideMagic;
     if ((!pe.is_wide && optional.u16(0) != kNarrowMagic) || table.empty() || table.size() != table_size) {
         pe.damage = "its headers are damaged or cut short";

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/binary/paged_bytes.hpp"
+#include "model/version.hpp"
 
 namespace cuwhy::formats {
 
@@ -29,6 +30,7 @@ public:
     std::string cpu;       // as `uname -m` would give it
     bool is_wide = false;  // its pointers have 64 bits
     bool is_library = false;
+    Version linker;  // that of Visual C++, if it built the file
     std::string damage;
 
 private:

@@ -100,10 +100,13 @@ void PythonStackReader::close_all() {
 
 bool PythonStackReader::read_faulthandler_head(std::string_view text, const Place& place) {
     static const Pattern fatal(
-        R"(Fatal Python error: (Segmentation fault|Bus error|Aborted|Floating[ -]point exception|Illegal instruction))");
+        "(?:Fatal Python error|Windows fatal exception): (Segmentation fault|Bus error|Aborted|"
+        "Floating[ -]point exception|Illegal instruction|access violation|stack overflow)");
     static const Pattern thread(
         R"((?:(Current thread|Thread) (0x\w+).*|^Stack) \(most recent call first\):$)");
-    if (const auto match = contains(text, "Fatal Python") ? fatal.search(text) : std::nullopt) {
+    if (const auto match = contains(text, "Fatal Python") || contains(text, "Windows fatal")
+                               ? fatal.search(text)
+                               : std::nullopt) {
         CallStack& stack = start(place, false).stack;
         stack.kind = CallStack::Kind::crash;
         stack.fault = (*match)[1];

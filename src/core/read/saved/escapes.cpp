@@ -36,7 +36,8 @@ bool has_markdown_escapes(std::string_view line) {
     static const Pattern escape(R"(\\[_*\[\]()<>#`|.!+=~-])");
     static const Pattern other(R"((?:^|[^\\])(?:\\\\)*\\[\w ])");
     const bool may_be_a_pattern = contains(line, "\\.") && !contains(line, "\\_");
-    return contains(line, "\\") && !may_be_a_pattern && escape.found_in(line) &&
+    const bool names_a_module = contains(line, "\\__");  // Markdown would escape the second too
+    return contains(line, "\\") && !may_be_a_pattern && !names_a_module && escape.found_in(line) &&
            !other.found_in(replace_all(line, "\\_", ""));
 }
 

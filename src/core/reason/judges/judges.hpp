@@ -27,6 +27,7 @@ void judge_jit_cache(const Setup& setup, Findings& findings);
 void judge_links(const Setup& setup, Findings& findings);
 void judge_loader(const Setup& setup, Findings& findings);
 void judge_machine(const Setup& setup, Findings& findings);
+void judge_openmp(const Setup& setup, Findings& findings);
 void judge_packages(const Setup& setup, Findings& findings);
 void judge_sources(const Setup& setup, Findings& findings);
 
@@ -48,5 +49,8 @@ bool is_a_neighbours(const Setup& setup, std::string_view address);
 // "GPU 3", or "a GPU" for a fact that names none.
 std::string gpu_number(const Fact& fact);
 const Fact* of_same_gpu(const Facts& facts, const FactName& name, const Fact& other);
+
+// Why Windows offers none of its NVIDIA adapters, if Device Manager tells.
+std::optional<Finding> judge_adapters(const Facts& facts);
 
 }  // namespace cuwhy::reason

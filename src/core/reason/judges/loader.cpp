@@ -5,6 +5,7 @@
 #include <map>
 
 #include "reason/judges/judges.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
@@ -22,8 +23,8 @@ public:
 
     std::vector<Fact> support() const {
         std::vector<Fact> support;
-        for (const auto& name : FactNameList{"library.missing", "library.damaged", "symbol.undefined",
-                                             "symbol.version", "library.shadow"}) {
+        for (const auto& name : FactNameList{"library.missing", "library.damaged", "library.outdated",
+                                             "symbol.undefined", "symbol.version", "library.shadow"}) {
             for (const auto* fact : facts_.all(name)) {
                 if (fact->subject == subject_) support.push_back(*fact);
             }
@@ -57,6 +58,13 @@ std::string name_of_attempt(const std::string& subject) {
     return contains(subject, "-") ? "importing" + subject.substr(subject.find(' ')) : "`" + subject + "`";
 }
 
+// Then the fault is PyTorch's, which another judge finds.
+bool only_wants_torch_for_cuda(const Setup& setup, const LoadFacts& load) {
+    static const Pattern of_cuda_build(R"(^(?:c10_cuda|torch_cuda|cudart64_\d+)\.dll$)");
+    return load["load.after"] != nullptr && setup.measured.holds("torch.cuda=none") &&
+           !setup.capabilities().empty() && of_cuda_build.found_in(load.value("library.missing"));
+}
+
 Finding failed_load(const Facts& facts, const LoadFacts& load, const Fact& state) {
     const auto confidence = state.is("load.state=fails")      ? Confidence::certain
                             : state.is("load.state=may-fail") ? Confidence::possible
@@ -66,14 +74,16 @@ Finding failed_load(const Facts& facts, const LoadFacts& load, const Fact& state
                     what + (confidence == Confidence::possible ? " may fail: " : " will fail: "),
                     load.support(), "library-conflict", confidence};
 
+    static const Pattern of_torchs_build("^(?:lib)?(?:torch|c10|cudart)");
     const auto missing = load.value("library.missing");
-    const bool names_other_build =
-        missing.starts_with("libtorch") || missing.starts_with("libc10") || missing.starts_with("libcudart");
+    const bool names_other_build = of_torchs_build.found_in(missing);
     const bool unbound = load["symbol.undefined"] != nullptr;
     if (load["library.damaged"] != nullptr) {
         finding.statement += fmt::format("{} is damaged", base_name(load.value("library.damaged")));
+    } else if (load["library.outdated"] != nullptr) {
+        finding.statement += "the Visual C++ runtime that it gets is too old";
     } else if (load["load.after"] != nullptr && load["library.shadow"] == nullptr &&
-               (names_other_build || unbound)) {
+               load["library.owner"] == nullptr && (names_other_build || unbound)) {
         finding.cause = "extension-abi-mismatch";
         finding.statement +=
             fmt::format("it was built for another PyTorch than this {}", facts.value("torch.version"));
@@ -138,8 +148,10 @@ void judge_loader(const Setup& setup, Findings& findings) {
     for (const auto& fact : facts) {
         if (const auto load = by_subject.find(fact.subject); load != by_subject.end()) load->second.add(fact);
     }
-    for (const auto* state : failed)
-        findings.push_back(failed_load(facts, {by_subject[state->subject], state->subject}, *state));
+    for (const auto* state : failed) {
+        const LoadFacts load(by_subject[state->subject], state->subject);
+        if (!only_wants_torch_for_cuda(setup, load)) findings.push_back(failed_load(facts, load, *state));
+    }
     for (const auto* lack : facts.all("extension.lacks")) {
         const bool compiler = lack->is("extension.lacks=compiler");
         // Only possible: the job may load a compiler's module, or find the launcher in its cache.

@@ -106,6 +106,7 @@ MaybeFinding judge_access(const Setup& setup) {
                               facts.holds("nvml.status=crashed") ||
                               facts.holds("nvml.status=NVML_ERROR_LIB_RM_VERSION_MISMATCH");
     const bool loaded = facts.holds("kernel.module=loaded");
+    if (auto finding = judge_adapters(facts)) return finding;
     if (facts.holds("pci.gpus=0") && !loaded && !driver_stirs) {
         const Fact* bus = facts.best("pci.gpus");
         Finding finding{"bus-has-no-gpu", "this machine has no NVIDIA GPU", {*bus}, "no-gpu"};
@@ -124,7 +125,9 @@ MaybeFinding judge_access(const Setup& setup) {
             support_of({library, folder}), "gpu-not-exposed", Confidence::likely};
     }
     if (setup.measured_platform.container && loaded) return not_passed_in({library});
-    return Finding{"driver-library-missing", "the driver's library libcuda.so.1 is not found",
+    return Finding{"driver-library-missing",
+                   fmt::format("the driver's library {} is not found",
+                               setup.measured_platform.windows() ? "nvcuda.dll" : "libcuda.so.1"),
                    support_of({library}), "driver-missing", Confidence::likely};
 }
 
@@ -212,10 +215,12 @@ MaybeFinding judge_nvml(const Setup& setup) {
                        "device-permission"};
     if (status->is("nvml.status=NVML_ERROR_UNKNOWN") && setup.measured_platform.container)
         return taken_away(status);
+    const bool is_reachable = setup.measured_platform.windows()
+                                  ? facts.has("pci.gpu")
+                                  : facts.holds("kernel.module=loaded") && facts.holds("device.access=ok");
     if (status->is("nvml.status=ok") || status->is("nvml.status=absent") ||
         status->is("nvml.status=NVML_ERROR_LIB_RM_VERSION_MISMATCH") ||
-        status->is("nvml.status=NVML_ERROR_OPERATING_SYSTEM") || !facts.holds("kernel.module=loaded") ||
-        !facts.holds("device.access=ok")) {
+        status->is("nvml.status=NVML_ERROR_OPERATING_SYSTEM") || !is_reachable) {
         return std::nullopt;
     }
     return Finding{"nvml-fails", "the driver is loaded, but answers with " + status->value,
@@ -233,8 +238,7 @@ void judge_given_pair(const Setup& setup, Findings& findings) {
             continue;
         const auto last = compat::last_driver_branch(gpu.capability);
         const auto* first = compat::first_cuda_for(gpu.capability);
-        // A branch spans the numbers up to the next multiple of five.
-        if (last && version->part(0) >= *last + 5) {
+        if (last && compat::has_dropped(*version, gpu.capability)) {
             findings.push_back({"driver-dropped-gpu",
                                 fmt::format("driver {} no longer supports {}; the last branch for it is {}",
                                             driver->value, gpu.label, *last),
@@ -255,7 +259,8 @@ void add_healthy_access(const Facts& facts, Findings& findings) {
     if (!facts.holds("nvml.status=ok")) return;
     const Fact* status = facts.best("nvml.status");
     findings.push_back(healthy("driver-missing", "the driver is loaded, and answers", {status}));
-    if (!facts.holds("device.access=denied") && !facts.holds("device.access=barred"))
+    if (!facts.holds("os=windows") && !facts.holds("device.access=denied") &&
+        !facts.holds("device.access=barred"))
         findings.push_back(
             healthy("device-permission", "this user can open the GPU's device files", {status}));
 }

@@ -1,16 +1,13 @@
 #include "host/net/cache.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <tuple>
 #include <vector>
 
-#include "host/descriptor.hpp"
 #include "host/host.hpp"
+#include "host/writing.hpp"
 #include "util/path.hpp"
 
 namespace cuwhy::host {
@@ -18,12 +15,6 @@ namespace {
 
 // Only files named so are ever removed, whatever folder the cache is pointed at.
 constexpr std::string_view kCachePrefix = "reply-";
-
-void make_cache_folder(const std::string& folder) {
-    if (real().exists(folder)) return;
-    if (const auto parent = parent_path(folder); parent != folder) make_cache_folder(parent);
-    ::mkdir(folder.c_str(), S_IRWXU);
-}
 
 }  // namespace
 
@@ -41,15 +32,9 @@ std::optional<std::string> DiskCache::get(std::string_view key) const {
 }
 
 void DiskCache::put(std::string_view key, std::string_view value) const {
-    if (folder_.empty()) return;
-    make_cache_folder(folder_);
-    const auto content = fmt::format("{}\n{}", key, value);
+    if (folder_.empty() || !make_private_folders(folder_)) return;
     const auto path = path_of(key);
-    auto draft = path + ".XXXXXX";
-    const Descriptor file(::mkstemp(draft.data()));
-    if (!file) return;
-    const bool whole = ::write(file.get(), content.data(), content.size()) == std::ssize(content);
-    if (!whole || std::rename(draft.c_str(), path.c_str()) != 0) ::unlink(draft.c_str());
+    (void)write_private(path, fmt::format("{}\n{}", key, value), path + "." + unique_token());
     evict();
 }
 
@@ -68,7 +53,7 @@ void DiskCache::evict() const {
         if (kept + size <= size_limit_) {
             kept += size;
         } else {
-            ::unlink(path.c_str());
+            (void)remove_file(path);
         }
     }
 }

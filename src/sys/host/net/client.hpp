@@ -7,8 +7,13 @@
 
 namespace cuwhy::host {
 
-// GETs through the system's libcurl, which is loaded on first use. It verifies TLS, honours the proxy
-// variables and undoes compression, and follows no redirect. Use one in each thread.
+inline constexpr std::size_t kLargestReply = std::size_t{8} << 20;
+inline constexpr const char* kReplyTooLarge = "its reply is larger than the limit of 8 MiB";
+inline constexpr long kConnectSeconds = 8;
+inline constexpr long kTransferSeconds = 15;
+
+// GETs through WinHTTP, or the system's libcurl, which is loaded on first use. It verifies TLS, honours the
+// system's proxy, undoes compression, and follows no redirect. Use one in each thread.
 class HttpClient {
 public:
     // Fails if there is no libcurl. An empty `certificates` means the system's.

@@ -27,7 +27,7 @@ struct ServerOptions {
 // Called from several threads at once.
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
 
-// Returns when the process gets SIGINT or SIGTERM.
+// Returns when the process gets Ctrl-C or SIGTERM.
 Result<Done> serve_http(const ServerOptions& options, const HttpHandler& handler);
 
 }  // namespace cuwhy::host

@@ -6,9 +6,6 @@
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
 #include <event2/listener.h>
-#include <sys/socket.h>
-
-#include <cerrno>
 
 #include "util/text.hpp"
 
@@ -49,7 +46,7 @@ HttpRequest read_request(evhttp_request* raw) {
 void rest_listener(evconnlistener* listener, void*) {
     constexpr timeval kRest{.tv_sec = 0, .tv_usec = 200'000};
     evconnlistener_disable(listener);
-    const auto resume = [](int, short, void* resting) {
+    const auto resume = [](SocketNumber, short, void* resting) {
         evconnlistener_enable(static_cast<evconnlistener*>(resting));
     };
     event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener, &kRest);
@@ -63,7 +60,7 @@ ServerLoop::ServerLoop(const ServerOptions& options, const HttpHandler& handler)
       base_(event_base_new(), event_base_free),
       http_(base_ ? evhttp_new(base_.get()) : nullptr, evhttp_free) {}
 
-bool ServerLoop::attach(int listener, int stop) {
+bool ServerLoop::attach(SocketNumber listener, SocketNumber stop) {
     if (!http_) return false;
     evhttp_set_max_headers_size(http_.get(), kHeadersLimit);
     evhttp_set_max_body_size(http_.get(), static_cast<ev_ssize_t>(options_.body_limit));
@@ -74,7 +71,9 @@ bool ServerLoop::attach(int listener, int stop) {
     auto* acceptor = evconnlistener_new(base_.get(), nullptr, nullptr, LEV_OPT_CLOSE_ON_EXEC, 0, listener);
     if (!acceptor || !evhttp_bind_listener(http_.get(), acceptor)) return false;
     evconnlistener_set_error_cb(acceptor, rest_listener);
-    const auto finish = [](int, short, void* base) { event_base_loopbreak(static_cast<event_base*>(base)); };
+    const auto finish = [](SocketNumber, short, void* base) {
+        event_base_loopbreak(static_cast<event_base*>(base));
+    };
     return event_base_once(base_.get(), stop, EV_READ, finish, base_.get(), nullptr) == 0;
 }
 
@@ -97,7 +96,7 @@ bufferevent* ServerLoop::open_connection(event_base* base, void* loop) {
 void ServerLoop::on_bytes(evbuffer*, const evbuffer_cb_info* change, void* connection) {
     auto* sender = static_cast<bufferevent*>(connection);
     if (change->n_added == 0 || running_loop->tolerates(sender, change->n_added)) return;
-    ::shutdown(bufferevent_getfd(sender), SHUT_RDWR);  // libevent sees the end, and frees the rest
+    hang_up(bufferevent_getfd(sender));  // libevent sees the end, and frees the rest
 }
 
 // libevent sends the 413 by itself and has no hook for it, but writes the status line in one piece.
@@ -105,20 +104,19 @@ void ServerLoop::on_reply_bytes(evbuffer* output, const evbuffer_cb_info* change
     constexpr std::string_view kTooLarge = " 413 ";
     if (change->orig_size > 0 || evbuffer_search(output, kTooLarge.data(), kTooLarge.size(), nullptr).pos < 0)
         return;
-    const int original = bufferevent_getfd(static_cast<bufferevent*>(connection));
+    const auto original = bufferevent_getfd(static_cast<bufferevent*>(connection));
     running_loop->arrivals_.erase(original);
-    const int socket = ::dup(original);
-    if (socket < 0) return;
-    running_loop->refused_[socket] = {Descriptor(socket), std::chrono::steady_clock::now()};
+    auto copy = duplicate(original);
+    const auto socket = copy.get();
+    if (!copy) return;
+    running_loop->refused_[socket] = {std::move(copy), std::chrono::steady_clock::now()};
     drain(socket, EV_READ, running_loop);
 }
 
-void ServerLoop::drain(int socket, short events, void* loop) {
-    constexpr std::size_t kDroppedAtOnce = std::size_t{1} << 20;
+void ServerLoop::drain(SocketNumber socket, short events, void* loop) {
     auto& self = *static_cast<ServerLoop*>(loop);
-    const timeval patience{.tv_sec = self.options_.patience.count()};
-    const auto dropped = ::recv(socket, nullptr, kDroppedAtOnce, MSG_TRUNC | MSG_DONTWAIT);
-    const bool sending = (events & EV_READ) != 0 && (dropped > 0 || (dropped < 0 && errno == EAGAIN));
+    const timeval patience{.tv_sec = static_cast<long>(self.options_.patience.count())};
+    const bool sending = drop_input(socket) && (events & EV_READ) != 0;
     const bool in_time =
         std::chrono::steady_clock::now() - self.refused_[socket].since <= self.options_.patience;
     if (!sending || !in_time ||

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "host/descriptor.hpp"
 #include "host/net/server.hpp"
+#include "host/net/sockets.hpp"
 
 struct bufferevent;
 struct evbuffer;
@@ -19,8 +19,8 @@ class ServerLoop {
 public:
     ServerLoop(const ServerOptions& options, const HttpHandler& handler);
 
-    // Neither descriptor is owned. The loop ends when `stop` becomes readable.
-    bool attach(int listener, int stop);
+    // Neither socket is owned. The loop ends when `stop` becomes readable.
+    bool attach(SocketNumber listener, SocketNumber stop);
     void run();
 
 private:
@@ -35,21 +35,21 @@ private:
     // A client that was told 413 while still sending. Closing on it now would reset the connection before
     // it read the reply, so what it sends is dropped until it stops.
     struct Refused {
-        Descriptor socket;
+        Socket socket;
         std::chrono::steady_clock::time_point since;
     };
 
     static bufferevent* open_connection(event_base* base, void* loop);
     static void on_bytes(evbuffer* input, const evbuffer_cb_info* change, void* connection);
     static void on_reply_bytes(evbuffer* output, const evbuffer_cb_info* change, void* connection);
-    static void drain(int socket, short events, void* loop);
+    static void drain(SocketNumber socket, short events, void* loop);
     static void on_request(evhttp_request* request, void* loop);
     bool tolerates(bufferevent* connection, std::size_t added);
 
     const ServerOptions& options_;
     const HttpHandler& handler_;
-    std::map<int, Arrival> arrivals_;  // by descriptor
-    std::map<int, Refused> refused_;
+    std::map<SocketNumber, Arrival> arrivals_;
+    std::map<SocketNumber, Refused> refused_;
     std::unique_ptr<event_base, void (*)(event_base*)> base_;
     std::unique_ptr<evhttp, void (*)(evhttp*)> http_;
 };

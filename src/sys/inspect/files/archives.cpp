@@ -2,8 +2,8 @@
 
 #include "formats/binary/ar.hpp"
 #include "formats/binary/zip_directory.hpp"
+#include "inspect/dlls/names.hpp"
 #include "inspect/files/files.hpp"
-#include "inspect/loader/dlls.hpp"
 #include "inspect/loader/versions.hpp"
 #include "util/text.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "formats/binary/ar.hpp"
 #include "inspect/caffe_files.hpp"
+#include "inspect/dlls/names.hpp"
 #include "inspect/files/walk.hpp"
-#include "inspect/loader/dlls.hpp"
 #include "inspect/loader/versions.hpp"
 #include "inspect/projects/search.hpp"
 #include "util/text.hpp"

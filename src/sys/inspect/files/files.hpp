@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "formats/binary/pe.hpp"
 #include "inspect/files/summary.hpp"
 #include "inspect/python/python.hpp"
 
@@ -19,7 +20,10 @@ Result<Done> survey_path(Loaders& loaders, const std::string& path, const Python
 
 void survey_elf(Loaders& loaders, const std::string& path, const SharedBinary& binary,
                 const PythonSource& python);
-// A Windows binary, of which `named` gives the path and member. Returns whether it was listed.
+// Of a Windows binary, `named` gives the path and member. `in_full` searches its code for a static CUDA
+// runtime.
+Examined examine_pe(const formats::Pe& pe, FileSummary named, bool in_full);
+// Returns whether it was listed.
 bool survey_pe(Survey& survey, FileSummary named, const formats::Region& bytes, bool only_for_gpus = false);
 void survey_static_library(Survey& survey, const std::string& path, const formats::Region& file);
 void survey_fatbin(Survey& survey, const std::string& path, const formats::Region& file);

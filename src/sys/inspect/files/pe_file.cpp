@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "inspect/dlls/names.hpp"
+#include "inspect/dlls/notes.hpp"
 #include "inspect/files/files.hpp"
-#include "inspect/loader/dlls.hpp"
 #include "inspect/loader/versions.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -24,7 +26,35 @@ void add_imports(const std::vector<formats::DllImport>& imports, Examined& file)
     }
 }
 
-Examined examine_pe(const formats::Pe& pe, FileSummary named) {
+bool concerns_gpus(const Examined& file) {
+    const auto is_gpus = [](const Needed& one) { return is_gpu_library(name_on_linux(one.name)); };
+    return !file.summary.problem.empty() || file.code.containers != 0 ||
+           is_gpu_library(name_on_linux(file.summary.path)) ||
+           std::ranges::any_of(file.summary.needed, is_gpus);
+}
+
+// A program's needs are plain. What a DLL finds depends on who loads it, which is not known.
+bool search_for_needs(Survey& survey, const formats::Pe& pe, Examined& file) {
+    const auto path = normal_path(join_path(survey.host.current_folder(), file.summary.path));
+    DllFiles files(survey, path);
+    if (files.system.empty() || !file.summary.member.empty() || !file.summary.problem.empty() ||
+        pe.cpu != "x86_64")
+        return false;
+    DllProcess process(files, parent_path(path));
+    process.current_folder = survey.host.current_folder();
+    auto problems = decisive(process.load(path, DllSearch::usual));
+    std::erase_if(problems, [&](const DllProblem& problem) {
+        return pe.is_library && problem.kind == DllProblem::Kind::missing && !is_redistributed(problem.name);
+    });
+    const auto confidence = pe.is_library ? Confidence::possible : Confidence::likely;
+    note_dll_load(process, {file.summary.path, confidence, toolkit_dll_folders(survey.host)}, problems);
+    locate_needed(process, file.summary.needed);
+    return true;
+}
+
+}  // namespace
+
+Examined examine_pe(const formats::Pe& pe, FileSummary named, bool in_full) {
     Examined file{std::move(named)};
     auto& summary = file.summary;
     summary.kind = pe.is_library ? "library" : "executable";
@@ -40,20 +70,11 @@ Examined examine_pe(const formats::Pe& pe, FileSummary named) {
     file.code.add(pe.section(kGpuCodeSection));
     file.list_targets();
     // A runtime is linked in with the kernels, and other code could only pass for it.
-    if (file.cuda.empty() && file.code.containers != 0) {
+    if (in_full && file.cuda.empty() && file.code.containers != 0) {
         if (const auto runtime = embedded_runtime(pe)) file.cuda = summary.runtime = runtime->str();
     }
     return file;
 }
-
-bool concerns_gpus(const Examined& file) {
-    const auto is_gpus = [](const Needed& one) { return is_gpu_library(name_on_linux(one.name)); };
-    return !file.summary.problem.empty() || file.code.containers != 0 ||
-           is_gpu_library(name_on_linux(file.summary.path)) ||
-           std::ranges::any_of(file.summary.needed, is_gpus);
-}
-
-}  // namespace
 
 bool survey_pe(Survey& survey, FileSummary named, const formats::Region& bytes, bool only_for_gpus) {
     const auto pe = formats::Pe::open(bytes);
@@ -62,10 +83,12 @@ bool survey_pe(Survey& survey, FileSummary named, const formats::Region& bytes, 
         note_unreadable(survey, std::move(named));
         return true;
     }
-    auto file = examine_pe(*pe, std::move(named));
+    auto file = examine_pe(*pe, std::move(named), true);
     if (only_for_gpus && !concerns_gpus(file)) return false;
-    survey.warn(
-        "Windows binaries are judged by their GPU code alone: the DLLs that they need were not searched for");
+    if (!search_for_needs(survey, *pe, file))
+        survey.warn(
+            "Windows binaries are judged by their GPU code alone: the DLLs that they need were not searched "
+            "for");
     if (!survey.facts().has("file.os")) survey.state("file.os=windows");
     note_given(survey, std::move(file));
     return true;

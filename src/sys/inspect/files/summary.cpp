@@ -1,7 +1,7 @@
 #include "inspect/files/summary.hpp"
 
 #include "compat/traits.hpp"
-#include "inspect/loader/dlls.hpp"
+#include "inspect/dlls/names.hpp"
 #include "inspect/loader/versions.hpp"
 #include "util/text.hpp"
 
@@ -75,15 +75,18 @@ void note_extension(Survey& survey, Examined file, const std::string& package, c
     survey.snapshot.files.push_back(std::move(file.summary));
 }
 
-void note_framework_kernels(Loaders& loaders, const std::string& path, const FactName& fact) {
-    const auto binary = loaders.binaries.open(path);
-    if (!binary) return;
-    auto file = examine((*binary)->elf, path, 0);
+void note_framework_kernels(Survey& survey, Examined file, const FactName& fact) {
+    const auto& summary = file.summary;
     const auto targets = join(file.code.usual_names(), " ");
-    if (!file.summary.problem.empty()) loaders.survey.warn(path + ": " + file.summary.problem);
-    if (file.summary.problem.empty() && !targets.empty())
-        loaders.survey.quote(fact, targets, {}, path, "holds code for " + targets);
-    loaders.survey.snapshot.files.push_back(std::move(file.summary));
+    if (!summary.problem.empty()) survey.warn(summary.path + ": " + summary.problem);
+    if (summary.problem.empty() && !targets.empty())
+        survey.quote(fact, targets, {}, summary.path, "holds code for " + targets);
+    survey.snapshot.files.push_back(std::move(file.summary));
+}
+
+void note_framework_kernels(Loaders& loaders, const std::string& path, const FactName& fact) {
+    if (const auto binary = loaders.binaries.open(path))
+        note_framework_kernels(loaders.survey, examine((*binary)->elf, path, 0), fact);
 }
 
 }  // namespace cuwhy::inspect

@@ -25,6 +25,7 @@ Examined examine(const formats::Elf& elf, const std::string& path, std::uint64_t
 // Lists the file, and notes what it needs of a GPU and a driver. `role` is a value of `extension.role`.
 void note_extension(Survey& survey, Examined file, const std::string& package, const std::string& role);
 // Lists the file, and notes the targets of its ordinary kernels as `fact`.
+void note_framework_kernels(Survey& survey, Examined file, const FactName& fact);
 void note_framework_kernels(Loaders& loaders, const std::string& path, const FactName& fact);
 
 }  // namespace cuwhy::inspect

@@ -13,11 +13,6 @@ namespace {
 
 using Kind = LoadProblem::Kind;
 
-const char* failure_word(Confidence confidence) {
-    if (confidence >= Confidence::certain) return "fails";
-    return confidence == Confidence::likely ? "probably-fails" : "may-fail";
-}
-
 std::string loaded_name(const Loaded& object) {
     const auto& soname = object.binary->elf.soname;
     return soname.empty() ? std::string(base_name(object.location.path)) : soname;
@@ -108,6 +103,11 @@ void note_missing(const Process& process, const Attempt& attempt, const LoadProb
 }
 
 }  // namespace
+
+const char* failure_word(Confidence confidence) {
+    if (confidence >= Confidence::certain) return "fails";
+    return confidence == Confidence::likely ? "probably-fails" : "may-fail";
+}
 
 int provider_of(const Process& process, const LoadProblem& problem) {
     if (!problem.library.empty()) return process.find(problem.library);

@@ -24,6 +24,8 @@ struct Attempt {
     Confidence confidence = Confidence::certain;  // that the program needs it, and loads it this way
     std::vector<std::string> spare_folders;       // where a missing library may lie unused
 };
+// The value of `load.state` for an attempt that has problems.
+const char* failure_word(Confidence confidence);
 // `load.state`, and the facts that explain the problems.
 void note_load(const Process& process, const Attempt& attempt, const LoadProblems& problems);
 // That the loaded object `wrong` hides a better copy; `better` may be empty.

@@ -116,6 +116,10 @@ std::string constant_starting(const formats::Elf& elf, std::string_view start) {
     return constants == nullptr ? "" : string_starting(constants->bytes, start);
 }
 
+std::string constant_starting(const formats::Pe& pe, std::string_view start) {
+    return string_starting(pe.section(".rdata"), start);
+}
+
 std::string_view library_stem(std::string_view path) {
     const auto name = base_name(path);
     return name.substr(0, name.find_first_of(name.starts_with("libnvidia-") ? "." : ".-"));

@@ -29,6 +29,7 @@ std::optional<Version> embedded_runtime(const formats::Pe& pe);
 std::optional<Version> packed_cudnn_version(const std::function<std::string(std::string_view)>& first_bytes);
 // The first string constant that starts so, such as the name of a library that the code opens; empty if none.
 std::string constant_starting(const formats::Elf& elf, std::string_view start);
+std::string constant_starting(const formats::Pe& pe, std::string_view start);
 // The toolkit's stand-in for the driver, which is good only for linking.
 bool is_stub_driver(const Binary& binary);
 

@@ -4,8 +4,10 @@
 #include <tuple>
 
 #include "inspect/machine/machine.hpp"
+#include "inspect/machine/nvml.hpp"
 #include "inspect/machine/visibility.hpp"
 #include "util/byte_size.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -48,10 +50,11 @@ std::chrono::seconds nvml_limit(const Survey& survey) {
 
 void ask_nvml(Loaders& loaders, const std::vector<std::string>& command) {
     auto& survey = loaders.survey;
-    const auto copies = Process(loaders, survey.host.cpu()).copies("libnvidia-ml.so.1", 0);
-    if (copies.empty() && !survey.host.variable("LD_PRELOAD")) {
+    const auto copies = kOnWindows ? std::vector<Location>()
+                                   : Process(loaders, survey.host.cpu()).copies("libnvidia-ml.so.1", 0);
+    if (kOnWindows ? nvml_library(survey.host).empty()
+                   : copies.empty() && !survey.host.variable("LD_PRELOAD"))
         return survey.state("nvml.status=absent");
-    }
     const auto limit = nvml_limit(survey);
     const auto outcome = survey.host.run({command, {}, limit});
     if (!outcome) return survey.warn("NVML was not asked: " + outcome.error().message);
@@ -61,15 +64,15 @@ void ask_nvml(Loaders& loaders, const std::vector<std::string>& command) {
         return survey.state("nvml.status=absent");
     }
     for (const auto line : split(outcome->out, '\n')) note_nvml_line(survey, line);
-    if (survey.facts().holds("nvml.status=ok") && (outcome->timed_out || outcome->signal != 0))
+    if (survey.facts().holds("nvml.status=ok") && (outcome->timed_out || outcome->crashed()))
         survey.warn("the driver did not finish telling of the fabric, NVLinks and clocks");
     if (survey.facts().has("nvml.status")) return;
     if (outcome->timed_out) {
         survey.quote("nvml.status", "hung", {}, "NVML",
                      "no answer within " + std::to_string(limit.count()) + " s");
-    } else if (outcome->signal != 0) {
+    } else if (outcome->crashed()) {
         survey.quote("nvml.status", "crashed", {}, "NVML",
-                     "ended by signal " + std::to_string(outcome->signal));
+                     kOnWindows ? "it crashed" : "ended by signal " + std::to_string(outcome->signal));
     } else {
         survey.warn("NVML was not asked: " + std::string(trim(outcome->err.substr(0, 200))));
     }
@@ -89,15 +92,17 @@ void note_gpus_without_nvml(Survey& survey) {
     const Facts known = survey.facts();
     int count = 0;
     for (const auto* device : known.all("pci.gpu")) {
-        if (known.best("pci.driver", device->subject)->value == "vfio-pci")
-            continue;  // a virtual machine has it
-        if (const auto model = compat::find_gpu_by_pci_id(
-                replace_all(survey.read_value(device->place.source + "/device"), "0x", ""))) {
-            note_model(survey, count, *model, device->place.source);
-        }
+        const Fact* driver = known.best("pci.driver", device->subject);
+        if (driver != nullptr && driver->value == "vfio-pci") continue;  // a virtual machine has it
+        const auto model = kOnWindows ? compat::find_gpu(device->value)
+                                      : compat::find_gpu_by_pci_id(replace_all(
+                                            survey.read_value(device->place.source + "/device"), "0x", ""));
+        if (model) note_model(survey, count, *model, device->place.source);
         ++count;
     }
-    if (count > 0) survey.note("gpu.count", std::to_string(count), "/sys/bus/pci/devices");
+    if (count > 0)
+        survey.note("gpu.count", std::to_string(count),
+                    kOnWindows ? "Device Manager" : "/sys/bus/pci/devices");
     if (!known.holds("platform=jetson")) return;
     const std::string tree = "/proc/device-tree/compatible";
     const auto chips = survey.read(tree).value_or("");

@@ -48,7 +48,7 @@ CacheState examine_cache(const host::Host& host, const std::string& top) {
 // `own_top` is the highest folder that belongs to the cache.
 CacheState cache_state(const host::Host& host, const std::string& cache, const std::string& own_top) {
     std::string nearest = cache;
-    while (!host.exists(nearest) && !host.is(nearest, host::Kind::link) && nearest != "/")
+    while (!host.exists(nearest) && !host.is(nearest, host::Kind::link) && nearest != parent_path(nearest))
         nearest = parent_path(nearest);
     const bool own = is_within(nearest, own_top);
     if (!host.is(nearest, host::Kind::folder))
@@ -65,15 +65,16 @@ void survey_jit_cache(Survey& survey) {
     const auto& host = survey.host;
     if (host.variable("CUDA_CACHE_DISABLE") == "1") return survey.state("jit_cache.state=disabled");
     const auto moved = host.variable("CUDA_CACHE_PATH").value_or("");
-    const auto home = host.variable("HOME").value_or("");
+    const auto home = host.variable(kOnWindows ? "APPDATA" : "HOME").value_or("");
     if (moved.empty() && home.empty()) return;
-    const auto top = normal_path(join_path(host.current_folder(), moved.empty() ? home + "/.nv" : moved));
-    const auto cache = moved.empty() ? top + "/ComputeCache" : top;
+    const auto usual = home + (kOnWindows ? "/NVIDIA/ComputeCache" : "/.nv");
+    const auto top = normal_path(join_path(host.current_folder(), moved.empty() ? usual : moved));
+    const auto cache = moved.empty() && !kOnWindows ? top + "/ComputeCache" : top;
 
     const auto [state, path] = cache_state(host, cache, top);
     survey.note("jit_cache.path", cache);
     survey.state(state, path);
-    if (const auto info = host.stat(path)) {
+    if (const auto info = host.stat(path); info && !kOnWindows) {
         survey.note("jit_cache.owner", host.user_name(info->uid), path);
         survey.note("jit_cache.mode", fmt::format("{:04o}", info->mode), path);
     }

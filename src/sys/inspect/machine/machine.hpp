@@ -1,11 +1,14 @@
 #pragma once
 
+#include "inspect/inspect.hpp"
 #include "inspect/loader/process.hpp"
 #include "inspect/survey.hpp"
 
 // Each is defined in the file of its name, and notes the facts of one topic.
 namespace cuwhy::inspect {
 
+// All the topics that this system has.
+void survey_hardware(Loaders& loaders, const Request& request);
 void survey_variables(Survey& survey);
 void survey_platform(Survey& survey);
 void survey_jit_cache(Survey& survey);
@@ -27,6 +30,8 @@ void survey_toolkits(Survey& survey, const std::string& prefix);
 std::optional<std::int64_t> uptime(Survey& survey);
 // The facts of a libcuda that is loaded in the process.
 void note_driver_library(const Process& process, int index);
+// The CUDA toolkits in the usual places.
+std::vector<std::string> installed_toolkits(const host::Host& host);
 // The library folders of the toolkits that are installed.
 std::vector<std::string> toolkit_library_folders(const host::Host& host);
 

@@ -8,6 +8,7 @@
 #include "inspect/machine/nvml_library.hpp"
 #include "knowledge/tables.hpp"
 #include "util/byte_size.hpp"
+#include "util/path.hpp"
 
 namespace cuwhy::inspect {
 namespace {
@@ -88,7 +89,8 @@ void say_gpu(const Nvml& nvml, const NvmlGpu& of) {
     say_seat(nvml, of);
     say_modes(nvml, of);
     say_damage(nvml, of);
-    say_processes(nvml, of);
+    // Under WDDM every window is listed, and none with its memory.
+    if (!kOnWindows) say_processes(nvml, of);
 }
 
 }  // namespace
@@ -99,10 +101,19 @@ void say(const std::string& gpu, const FactName& name, const std::string& value,
     std::fflush(stdout);
 }
 
+std::string nvml_library(const host::Host& host) {
+    if (!kOnWindows) return "libnvidia-ml.so.1";
+    for (auto path : {host.variable("SYSTEMROOT").value_or("") + "/System32/nvml.dll",
+                      host.variable("PROGRAMFILES").value_or("") + "/NVIDIA Corporation/NVSMI/nvml.dll"}) {
+        if (host.exists(path)) return path;
+    }
+    return {};
+}
+
 void print_nvml_facts() {
-    void* const library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
-    if (library == nullptr) return say("-", "nvml.status", "absent");
-    const Nvml nvml(library);
+    const auto library = host::SharedLibrary::open(nvml_library(host::real()));
+    if (!library) return say("-", "nvml.status", "absent");
+    const Nvml nvml(*library);
     unsigned count = 0;
     int status = nvml.call("nvmlInit_v2");
     if (status == kNvmlSuccess) status = nvml.call("nvmlDeviceGetCount_v2", &count);

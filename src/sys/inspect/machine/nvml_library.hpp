@@ -1,11 +1,10 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <array>
 #include <string>
 #include <vector>
 
+#include "host/shared_library.hpp"
 #include "model/fact_name.hpp"
 
 // For the child that asks NVML. The declarations follow nvml.h, which the build does not need.
@@ -16,11 +15,11 @@ inline constexpr int kNvmlSuccess = 0, kNvmlBadArgument = 2, kNvmlNoPermission =
 
 class Nvml {
 public:
-    explicit Nvml(void* library) : library_(library) {}
+    explicit Nvml(host::SharedLibrary library) : library_(library) {}
 
     template <typename... Arguments>
     int call(const char* name, Arguments... arguments) const {
-        auto* const function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name));
+        auto* const function = library_.function<int(Arguments...)>(name);
         return function == nullptr ? kNvmlNoFunction : function(arguments...);
     }
     template <typename... Arguments>
@@ -36,7 +35,7 @@ public:
     }
 
 private:
-    void* library_;
+    host::SharedLibrary library_;
 };
 
 struct NvmlGpu {

@@ -4,20 +4,11 @@
 #include "inspect/defines.hpp"
 #include "inspect/machine/machine.hpp"
 #include "util/path.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
 namespace {
-
-std::vector<std::string> installed_toolkits(const host::Host& host) {
-    std::vector<std::string> folders;
-    for (const auto* parent : {"/usr/local", "/opt"}) {
-        for (const auto& entry : host.list(parent).value_or({})) {
-            if (entry.name.starts_with("cuda")) folders.push_back(join_path(parent, entry.name));
-        }
-    }
-    return folders;
-}
 
 std::string toolkit_header(const host::Host& host, const std::string& folder, const std::string& name) {
     const auto cpu = host.cpu() == "aarch64" ? "sbsa" : host.cpu();
@@ -84,20 +75,66 @@ void note_system_cudnn(Survey& survey, const std::string& toolkit) {
     }
 }
 
+// The folders below `folder`, `depth` steps down.
+std::vector<std::string> folders_below(const host::Host& host, const std::string& folder, int depth) {
+    if (depth == 0) return {folder};
+    std::vector<std::string> found;
+    for (const auto& entry : host.list(folder).value_or({})) {
+        for (auto& below : folders_below(host, join_path(folder, entry.name), depth - 1))
+            found.push_back(std::move(below));
+    }
+    return found;
+}
+
+// The one on PATH, or else the newest, which a build would take. Toolset 14.44 has the _MSC_VER 1944.
+void note_visual_cpp(Survey& survey) {
+    static const Pattern toolset(R"(/VC/Tools/MSVC/14\.(\d\d)\.)", Pattern::Case::any);
+    const auto& host = survey.host;
+    std::vector<std::string> candidates{host.which("cl").value_or("")};
+    for (const auto* programs : {"PROGRAMFILES", "PROGRAMFILES(X86)"}) {
+        const auto studios = normal_path(host.variable(programs).value_or("") + "/Microsoft Visual Studio");
+        for (const auto& edition : folders_below(host, studios, 2)) {
+            for (auto& one : folders_below(host, edition + "/VC/Tools/MSVC", 1))
+                candidates.push_back(std::move(one));
+        }
+    }
+    if (!candidates[0].empty()) candidates.resize(1);
+    std::pair<std::string, std::string> newest;
+    for (const auto& path : candidates) {
+        if (const auto match = toolset.search(path))
+            newest = std::max(newest, {"19" + std::string((*match)[1]), path});
+    }
+    if (!newest.first.empty()) survey.note("compiler.msvc", newest.first, newest.second);
+}
+
 }  // namespace
+
+std::vector<std::string> installed_toolkits(const host::Host& host) {
+    if (const auto programs = host.variable("PROGRAMFILES"); programs && kOnWindows)
+        return folders_below(host, normal_path(*programs + "/NVIDIA GPU Computing Toolkit/CUDA"), 1);
+    std::vector<std::string> folders;
+    for (const auto* parent : {"/usr/local", "/opt"}) {
+        for (const auto& entry : host.list(parent).value_or({})) {
+            if (entry.name.starts_with("cuda")) folders.push_back(join_path(parent, entry.name));
+        }
+    }
+    return folders;
+}
 
 void survey_toolkits(Survey& survey, const std::string& prefix) {
     const auto& host = survey.host;
     // In the order in which PyTorch looks when it builds an extension.
     std::vector<std::string> folders{host.variable("CUDA_HOME").value_or(""),
                                      host.variable("CUDA_PATH").value_or("")};
-    if (host.exists(prefix + "/bin/nvcc")) folders.push_back(prefix);
+    const auto* nvcc_in_it = kOnWindows ? "/bin/nvcc.exe" : "/bin/nvcc";
+    const auto in_environment = kOnWindows ? prefix + "/Library" : prefix;
+    if (host.exists(in_environment + nvcc_in_it)) folders.push_back(in_environment);
     if (const auto nvcc = host.which("nvcc")) folders.push_back(parent_path(parent_path(*nvcc)));
     for (auto& folder : installed_toolkits(host)) folders.push_back(std::move(folder));
 
     std::set<std::string> seen;
     for (const auto& folder : folders) {
-        if (folder.empty() || !host.exists(folder + "/bin/nvcc") ||
+        if (folder.empty() || !host.exists(folder + nvcc_in_it) ||
             !seen.insert(host.real_path(folder).value_or(folder)).second)
             continue;
         const auto version = toolkit_version(survey, folder);
@@ -110,7 +147,7 @@ void survey_toolkits(Survey& survey, const std::string& prefix) {
         survey.note("toolkit.version", version->str(), folder);
     }
     note_system_cudnn(survey, std::string(survey.facts().value("toolkit.path")));
-    note_compilers(survey);
+    (kOnWindows ? note_visual_cpp : note_compilers)(survey);
 }
 
 std::vector<std::string> toolkit_library_folders(const host::Host& host) {

@@ -8,6 +8,7 @@
 #include "compat/pep440.hpp"
 #include "inspect/projects/flavour.hpp"
 #include "knowledge/programs.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -169,9 +170,11 @@ Facts facts_of_loose(const Pins& pins) {
     if (release.empty() || by_default == nullptr) return {};
     auto version = torch.fact("torch.version", release, true);
     auto cuda = flavour_of(torch, release, pins)
-                    .value_or(torch.fact("torch.cuda", std::string(by_default->cuda.text()), true));
-    version.reasoning = cuda.reasoning = fmt::format(
-        "No pin holds PyTorch back, so an installer takes {} for CUDA {} today.", release, cuda.value);
+                    .value_or(torch.fact("torch.cuda",
+                                         kOnWindows ? "none" : std::string(by_default->cuda.text()), true));
+    version.reasoning = cuda.reasoning =
+        fmt::format("No pin holds PyTorch back, so an installer takes {} for {} today.", release,
+                    cuda.value == "none" ? "the CPU" : "CUDA " + cuda.value);
     return Facts({version, cuda, torch.fact("pin.torch", torch.versions.empty() ? ">=0" : torch.versions)});
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inspect/defines.hpp"
+#include "inspect/python/windows_layout.hpp"
 #include "model/version.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -56,7 +57,7 @@ void add_site(Survey& survey, Environment& found, const std::string& site) {
         for (const auto line : words(text, "\r\n")) {
             if (finder && line.starts_with("MAPPING")) {
                 for (const auto quoted : words(line, "'\"")) {
-                    if (quoted.starts_with('/')) add_project(survey.host, found, std::string(quoted));
+                    if (is_absolute(quoted)) add_project(survey.host, found, std::string(quoted));
                 }
             }
             if (finder || line.starts_with('#') || line.starts_with("import")) continue;
@@ -77,6 +78,21 @@ void add_sites_of(Survey& survey, Environment& found, const std::string& prefix,
     add_site(survey, found, prefix + "/lib/python3/dist-packages");
 }
 
+std::string installer_at(const host::Host& host, const std::string& prefix) {
+    if (!assigned_text(host.read(prefix + "/pyvenv.cfg").value_or(""), "uv").empty()) return "uv";
+    return host.exists(prefix + "/conda-meta") ? "conda" : "pip";
+}
+
+Environment windows_environment_at(Survey& survey, const std::string& prefix) {
+    const auto layout = windows_layout(survey, prefix);
+    Environment found{prefix, windows_python_in(survey.host, prefix), layout.version,
+                      installer_at(survey.host, prefix)};
+    found.home = layout.home;
+    for (const auto& folder : layout.import_folders) add_import_folder(survey.host, found, folder);
+    for (const auto& site : layout.sites) add_site(survey, found, normal_path(site));
+    return found;
+}
+
 Environment environment_at(Survey& survey, const std::string& prefix, std::string executable) {
     const auto& host = survey.host;
     Environment found{prefix, std::move(executable)};
@@ -90,7 +106,7 @@ Environment environment_at(Survey& survey, const std::string& prefix, std::strin
         if (const auto version = Version::parse(text); version && found.version.empty())
             found.version = version->first(3).str();
     }
-    found.installer = !setting("uv").empty() ? "uv" : host.exists(prefix + "/conda-meta") ? "conda" : "pip";
+    found.installer = installer_at(host, prefix);
 
     const auto python_path = host.variable("PYTHONPATH").value_or("");
     for (const auto folder : words(python_path, ":")) add_import_folder(host, found, std::string(folder));
@@ -110,7 +126,7 @@ Environment environment_at(Survey& survey, const std::string& prefix, std::strin
 std::string nearest_file(const host::Host& host, std::string_view name) {
     for (auto folder = host.current_folder();; folder = parent_path(folder)) {
         if (host.exists(join_path(folder, name))) return join_path(folder, name);
-        if (folder == "/") return {};
+        if (folder == parent_path(folder)) return {};
     }
 }
 
@@ -135,13 +151,15 @@ std::string pyenv_choice(const host::Host& host, const std::string& root) {
 std::vector<std::string> likely_prefixes(const host::Host& host, bool image) {
     if (image) return {"/opt/venv", "/venv", "/.venv", "/app/.venv", "/opt/conda", "/usr/local", "/usr"};
     std::vector<std::string> prefixes{host.variable("VIRTUAL_ENV").value_or("")};
+    if (kOnWindows) prefixes.push_back(application_python_here(host));
     // `uv run` uses the project's environment without its being activated.
     if (const auto lock = nearest_file(host, "uv.lock"); !lock.empty()) {
         prefixes.push_back(
             join_path(parent_path(lock), host.variable("UV_PROJECT_ENVIRONMENT").value_or(".venv")));
     }
     prefixes.push_back(host.variable("CONDA_PREFIX").value_or(""));
-    const auto search_path = host.variable("PATH").value_or("");
+    if (kOnWindows) prefixes.push_back(installed_windows_python(host));
+    const auto search_path = kOnWindows ? "" : host.variable("PATH").value_or("");
     for (const auto folder : words(search_path, ":")) {
         if (base_name(folder) == "shims") prefixes.push_back(pyenv_choice(host, parent_path(folder)));
         if (base_name(folder) != "bin") continue;
@@ -169,7 +187,8 @@ std::string Environment::module(const host::Host& host, std::string_view name) c
 }
 
 bool is_environment(const host::Host& host, const std::string& folder) {
-    return host.exists(folder + "/pyvenv.cfg") || host.exists(folder + "/conda-meta");
+    return host.exists(folder + "/pyvenv.cfg") || host.exists(folder + "/conda-meta") ||
+           !windows_environment_of(host, folder).empty();
 }
 
 bool holds_packages(const host::Host& host, const std::string& folder) {
@@ -183,6 +202,8 @@ bool holds_packages(const host::Host& host, const std::string& folder) {
 
 Result<Environment> named_environment(Survey& survey, const std::string& folder) {
     const auto& host = survey.host;
+    if (const auto windows = windows_environment_of(host, folder); !windows.empty())
+        return windows_environment_at(survey, windows);
     auto prefix = normal_path(join_path(host.current_folder(), folder));
     if (host.is(prefix, host::Kind::file) && base_name(prefix).starts_with("python"))
         prefix = parent_path(parent_path(prefix));
@@ -207,6 +228,8 @@ Result<Environment> named_environment(Survey& survey, const std::string& folder)
 Environment active_environment(Survey& survey, bool image) {
     for (const auto& prefix : likely_prefixes(survey.host, image)) {
         if (prefix.empty()) continue;
+        if (!windows_python_in(survey.host, prefix).empty())
+            return windows_environment_at(survey, normal_path(prefix));
         auto python = python_in(survey.host, prefix);
         if (!python.empty() || survey.host.exists(prefix + "/pyvenv.cfg"))
             return environment_at(survey, prefix, std::move(python));

@@ -11,6 +11,7 @@ struct Environment {
     std::string installer;
     std::vector<std::string> sites;     // where imports are looked for, in Python's order
     std::vector<std::string> projects;  // the source folders of editable installs
+    std::string home;  // only of an environment for Windows: the folder of the python.exe that really runs
 
     // The folder that `import name` would take; empty if there is none.
     std::string module(const host::Host& host, std::string_view name) const;

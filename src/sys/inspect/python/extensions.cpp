@@ -90,7 +90,7 @@ void survey_package(Python& python, const Package& package) {
     std::set<std::string> loadable;
     bool extends_torch = false;
     std::vector<GpuFile> files;
-    for (const auto& path : libraries_in_use(python, package)) {
+    for (const auto& path : libraries_in_use(survey, python.environment, package)) {
         if (is_gpu_library(path)) continue;
         const auto binary = python.loaders.binaries.open(path);
         if (!binary && binary.error().code != 0 && !host::absent(binary.error()))

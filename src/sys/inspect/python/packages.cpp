@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "inspect/dlls/names.hpp"
 #include "inspect/files/walk.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -24,7 +25,7 @@ void read_record(Survey& survey, const std::string& site, const std::string& rec
             covered.emplace(top);
             last_top = path.substr(0, top.size() < path.size() ? top.size() + 1 : 0);
         }
-        if (!is_library_name(path)) continue;
+        if (!is_library_name(path) && !is_dll_name(path)) continue;
         package.libraries.push_back(
             {normal_path(join_path(site, path)), parse_integer(trim(line.substr(line.rfind(',') + 1)))});
     }
@@ -35,7 +36,7 @@ void add_unrecorded(Survey& survey, Packages& packages, const std::string& path,
     Package package{package_name(name.substr(0, name.find_first_of(".-")))};
     constexpr WalkLimits kLimits{.depth = 5, .folders = 400, .quiet = true};
     for (auto& file : folder ? walk_files(survey, path, kLimits) : std::vector{path}) {
-        if (is_library_name(file)) package.libraries.push_back({std::move(file)});
+        if (is_library_name(file) || is_dll_name(file)) package.libraries.push_back({std::move(file)});
     }
     if (package.libraries.empty()) return;
     const auto known = std::find_if(packages.begin(), packages.end(),
@@ -126,6 +127,11 @@ Packages installed_packages(Survey& survey, const Environment& environment) {
         if (std::count(environment.sites.begin(), environment.sites.end(), project) == 0)
             add_unrecorded(survey, packages, project, true);
     }
+    // Some packages carry DLLs to Linux too, where they are only data.
+    for (auto& package : packages) {
+        if (environment.home.empty())
+            std::erase_if(package.libraries, [](const auto& file) { return is_dll_name(file.path); });
+    }
     return packages;
 }
 
@@ -148,9 +154,9 @@ void note_packages(Survey& survey, const Packages& packages) {
             rivals["onnxruntime"].push_back(package.name);
     }
     for (const auto& [path, claimed] : claims) {
-        const auto name = base_name(path);
+        const auto name = name_on_linux(path);
         // ONNX Runtime's module alone decides which of its providers exist.
-        const bool matters = name.starts_with("onnxruntime") ||
+        const bool matters = name.starts_with("onnxruntime_pybind") ||
                              (name.starts_with("lib") && !name.starts_with("libonnxruntime"));
         if (claimed.size() > 1 && matters) note_shared_file(survey, path, claimed);
     }

@@ -91,7 +91,7 @@ Attempt Python::attempt(std::string subject, Confidence confidence) const {
     return attempt;
 }
 
-bool Python::claim_framework(ProgramId name) {
+bool claim_framework(Survey& survey, ProgramId name) {
     if (survey.facts().has("framework")) return false;
     // Inferred, so that what a log shows the program to use comes first.
     survey.snapshot.facts.add({.name = "framework",
@@ -101,13 +101,17 @@ bool Python::claim_framework(ProgramId name) {
     return true;
 }
 
-void survey_python(Python& python) {
-    const auto& environment = python.environment;
-    auto& survey = python.survey;
+void note_environment(Survey& survey, const Environment& environment) {
     survey.note("python.prefix", environment.prefix);
     if (!environment.executable.empty()) survey.note("python.executable", environment.executable);
     if (!environment.version.empty()) survey.note("python.version", environment.version);
     survey.note("installer", environment.installer);
+}
+
+void survey_python(Python& python) {
+    const auto& environment = python.environment;
+    auto& survey = python.survey;
+    note_environment(survey, environment);
     note_glibc(python);
     survey_torch(python);
     survey_jax(python);

@@ -18,8 +18,6 @@ struct Python {
     // Whether one installed package names all of these among its requirements.
     bool has_dependent(std::initializer_list<std::string_view> names) const;
     Attempt attempt(std::string subject, Confidence confidence) const;
-    // Whether this is the first framework found, which the plain facts such as `cudnn.version` are about.
-    bool claim_framework(ProgramId name);
 
     Loaders& loaders;
     Survey& survey;
@@ -44,6 +42,9 @@ void survey_extensions(Python& python);
 // All of these, and the environment's own facts.
 void survey_python(Python& python);
 
+void note_environment(Survey& survey, const Environment& environment);
+// Whether this is the first framework found, which the plain facts such as `cudnn.version` are about.
+bool claim_framework(Survey& survey, ProgramId name);
 // The parts that the process's cuDNN opens for itself, and the versions of it, the runtime and NCCL.
 void note_cuda_libraries(Python& python, Process& process, bool first_framework);
 // What keeps a package's own copy of cuDNN's front library from running a convolution.

@@ -137,7 +137,7 @@ void survey_torch(Python& python) {
     if (folder.empty()) return;
     note_torch_build(survey, survey.read(folder + "/version.py").value_or(""), folder + "/version.py");
     const bool for_cuda = survey.facts().version("torch.cuda").has_value();
-    import_torch(python, folder, for_cuda && python.claim_framework("torch"));
+    import_torch(python, folder, for_cuda && claim_framework(python.survey, "torch"));
     if (!for_cuda) return;
     note_framework_kernels(python.loaders, first_torch_file(survey.host, folder), "torch.archs");
     note_compiled_cudnn(python, folder);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/version.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -15,12 +16,9 @@ std::string short_release(const std::optional<Version>& version) {
 }
 
 bool is_for_other_python(std::string_view path, const std::string& python) {
-    constexpr std::string_view kTag = ".cpython-";
-    const auto name = base_name(path);
-    const auto at = name.find(kTag);
-    if (at == name.npos || python.empty()) return false;
-    const auto tag = name.substr(at + kTag.size());
-    return tag.substr(0, tag.find_first_not_of("0123456789")) != python;
+    static const Pattern tag(R"(\.(?:cpython-|cp)(\d+))");
+    const auto match = tag.search(base_name(path));
+    return match && !python.empty() && (*match)[1] != python;
 }
 
 // "25" for addon_torch25-cuda.so and for torch2.5/ops.so; empty if the path names no release.
@@ -37,21 +35,22 @@ std::string torch_named_by(std::string_view path, const Environment& environment
 
 }  // namespace
 
-std::vector<std::string> libraries_in_use(const Python& python, const Package& package) {
-    const auto interpreter = short_release(Version::parse(python.environment.version));
+std::vector<std::string> libraries_in_use(const Survey& survey, const Environment& environment,
+                                          const Package& package) {
+    const auto interpreter = short_release(Version::parse(environment.version));
     std::vector<std::string> paths;
     std::set<std::string> releases;
     for (const auto& library : package.libraries) {
         if (is_for_other_python(library.path, interpreter)) continue;
         paths.push_back(library.path);
-        releases.insert(torch_named_by(library.path, python.environment));
+        releases.insert(torch_named_by(library.path, environment));
     }
     // With one release to choose from, the package may well load it whatever is installed.
     releases.erase("");
     if (releases.size() < 2) return paths;
-    const auto torch = short_release(python.survey.facts().version("torch.version"));
+    const auto torch = short_release(survey.facts().version("torch.version"));
     std::erase_if(paths, [&](const auto& path) {
-        const auto release = torch_named_by(path, python.environment);
+        const auto release = torch_named_by(path, environment);
         return !release.empty() && release != torch;
     });
     return paths;

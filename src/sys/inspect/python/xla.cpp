@@ -51,7 +51,7 @@ std::vector<std::string> jax_libraries(int cuda, int cudnn) {
 
 void survey_jax_plugin(Python& python, const Package& plugin, int cuda) {
     auto& survey = python.survey;
-    const bool first = python.claim_framework("jax");
+    const bool first = claim_framework(python.survey, "jax");
     survey.note("jax.cuda", std::to_string(cuda), plugin.metadata);
     const auto folder = python.environment.module(survey.host, fmt::format("jax_plugins/xla_cuda{}", cuda));
     const auto required = required_versions(header_start(survey.host, plugin.metadata), "nvidia-cudnn-");
@@ -111,7 +111,7 @@ void survey_tensorflow(Python& python) {
     if (keyed_text(build, "is_cuda_build") == "False" || assigned_text(build, "is_cuda_build") == "False")
         return survey.note("tensorflow.cuda", "none", build_file);
 
-    const bool first = python.claim_framework("tensorflow");
+    const bool first = claim_framework(python.survey, "tensorflow");
     const auto header_path = first_existing(
         survey.host, folder + "/include",
         "third_party/gpus/cuda/cuda_config.h external/local_config_cuda/cuda/cuda/cuda_config.h");

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "util/path.hpp"
 #include "watch/live/library.hpp"
 
 namespace cuwhy::watch {
@@ -12,7 +13,7 @@ using DeviceAddress = unsigned long long;
 // The few calls of cuda.h that the rungs need, by the names that its macros give them.
 class Driver : public Library {
 public:
-    Driver() : Library("libcuda.so.1", "driver") {}
+    Driver() : Library(kOnWindows ? "nvcuda.dll" : "libcuda.so.1", "driver") {}
 
     // Returns the number of GPUs.
     int initialise() const;

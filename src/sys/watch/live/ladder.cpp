@@ -46,9 +46,9 @@ Rung read_answer(const std::string& name, const host::Outcome& outcome, Duration
     } else if (outcome.timed_out) {
         rung.state = State::hung;
         rung.detail = step + " did not return within " + format_duration(limit);
-    } else if (outcome.signal != 0) {
+    } else if (outcome.crashed()) {
         rung.state = State::crashed;
-        rung.detail = step + " crashed with " + signal_name(outcome.signal);
+        rung.detail = step + " crashed with " + Ending{outcome.status, outcome.signal}.crash_name();
     } else {
         rung.state = State::failed;
         rung.detail = step + " ended in an error";
@@ -72,9 +72,10 @@ public:
         child.arguments.insert(child.arguments.end(), libraries.begin(), libraries.end());
         // cuDNN opens its parts by name, and some builds leave it to the framework to have them found.
         if (!libraries.empty()) {
-            const auto before = host_.variable("LD_LIBRARY_PATH").value_or("");
-            child.variables["LD_LIBRARY_PATH"] =
-                before + (before.empty() ? "" : ":") + parent_path(libraries.back());
+            const auto* variable = kOnWindows ? "PATH" : "LD_LIBRARY_PATH";
+            auto folders = host_.variable(variable).value_or("");
+            if (!folders.empty()) folders += kPathListSeparator;
+            child.variables[variable] = folders + parent_path(libraries.back());
         }
         rung = run(name, child);
         if (rung.broke() && rung.state != State::hung && (name == "kernel" || rung.tries_a_library()))

@@ -1,15 +1,24 @@
 #include "watch/live/library.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "knowledge/tables.hpp"
 #include "watch/live/ladder.hpp"
 
 namespace cuwhy::watch {
+namespace {
+
+host::SharedLibrary load_or_conclude(const std::string& path) {
+    tell("step", "loading " + path);
+    const auto library = host::SharedLibrary::open(path, host::SharedLibrary::Scope::global);
+    if (!library) conclude("failed", library.error().message);
+    return *library;
+}
+
+}  // namespace
 
 void tell(std::string_view key, std::string_view text) {
     fmt::print("{}{} {}\n", kRungMark, key, text);
@@ -19,20 +28,17 @@ void tell(std::string_view key, std::string_view text) {
 // Without the libraries' exit handlers, which can hang or crash after a fault.
 void conclude(std::string_view key, std::string_view text) {
     tell(key, text);
-    _exit(0);
+    std::_Exit(0);
 }
 
-Library::Library(const std::string& path, std::string statuses) : statuses(std::move(statuses)) {
-    tell("step", "loading " + path);
-    handle_ = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-    if (handle_ == nullptr) conclude("failed", dlerror());
-}
+Library::Library(const std::string& path, std::string statuses)
+    : statuses(std::move(statuses)), library_(load_or_conclude(path)) {}
 
 void* Library::enter(const char* name) const {
     tell("step", name + context);
-    void* function = dlsym(handle_, name);
-    if (function == nullptr) conclude("failed", dlerror());
-    return function;
+    const auto function = library_.find(name);
+    if (!function) conclude("failed", function.error().message);
+    return *function;
 }
 
 void Library::require(std::string_view name, int status) const {
@@ -43,8 +49,7 @@ void Library::require(std::string_view name, int status) const {
 }
 
 std::string Library::path_of(const char* function) const {
-    Dl_info found{};
-    return dladdr(enter(function), &found) != 0 ? found.dli_fname : "";
+    return host::SharedLibrary::path_holding(enter(function));
 }
 
 }  // namespace cuwhy::watch

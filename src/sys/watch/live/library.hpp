@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "host/shared_library.hpp"
+
 // Only for a rung's own process: these load NVIDIA's libraries, and end the process at the first fault.
 namespace cuwhy::watch {
 
@@ -34,7 +36,7 @@ public:
 private:
     void* enter(const char* name) const;
 
-    void* handle_;
+    host::SharedLibrary library_;
 };
 
 }  // namespace cuwhy::watch

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <mutex>
 #include <string>
 
-#include "watch/relay/descriptors.hpp"
+#include "watch/job.hpp"
 
-// The one-way link from the process that relays the job's output to the process that analyses it.
+// The one-way link from the relay of the job's output to its analyst.
 namespace cuwhy::watch {
 
 struct Notice {
@@ -18,39 +15,13 @@ struct Notice {
     Duration silence{};  // so far
     Ending ending;
     bool output_lost = false;
-};
-
-// The relay's end. A slow or dead analyst costs the job next to nothing: output is skipped instead.
-class Tap {
-public:
-    Tap(Descriptor output, Descriptor notices);
-
-    // From any thread. The two streams are merged by whole lines.
-    void add(std::size_t stream, std::string_view bytes);
-    // Sends what the analyst can take at once.
-    void flush();
-    // After all output so far, unfinished lines included.
-    void send(Notice notice);
-    Clock::time_point last_output() const { return last_output_; }
-
-private:
-    void write_backlog();
-    void shrink_backlog(std::size_t size, Clock::duration& patience);
-
-    Descriptor output_;
-    Descriptor notices_;
-    std::mutex mutex_;
-    std::array<std::string, 2> unfinished_;
-    std::string backlog_;
-    std::atomic<Clock::time_point> last_output_{Clock::now()};
-    Clock::duration patience_;
-    bool lost_ = false;
+    bool scrolled_away = false;  // the start of what it wrote to Windows's console
 };
 
 // The analyst's end.
 class Feed {
 public:
-    Feed(Descriptor output, Descriptor notices) : output_(std::move(output)), notices_(std::move(notices)) {}
+    virtual ~Feed() = default;
 
     // Hands all output that precedes the next notice to `take`. Nothing comes back once the relay is gone.
     template <typename Take>
@@ -60,15 +31,15 @@ public:
     }
 
     // Whether the job has printed more than has been handed over.
-    bool has_output() const;
+    virtual bool has_output() const = 0;
 
 private:
-    std::string_view next_output();
-    std::optional<Notice> read_notice();
-
-    Descriptor output_;
-    Descriptor notices_;
-    std::string buffer_;
+    // Empty when only a notice, or the end, is left.
+    virtual std::string_view next_output() = 0;
+    virtual std::optional<Notice> read_notice() = 0;
 };
+
+// Adds one stream's bytes to `merged` by whole lines, and keeps the rest in `unfinished`.
+void merge_lines(std::string_view bytes, std::string& unfinished, std::string& merged);
 
 }  // namespace cuwhy::watch

@@ -11,11 +11,11 @@ struct Observer {
     std::function<void(std::string_view)> output;  // both streams
 };
 
-// Runs the job apart from the terminal, with empty input. At the limit, or when SIGTERM is pending,
+// Runs the job apart from the terminal, with empty input. At the limit, or when asked to hurry,
 // it ends the job's process group.
 Result<Ending> rerun(const Job& job, Duration limit, const Observer& observer);
 
-// Whether SIGTERM is pending, which is how the supervisor passes on a Ctrl-C.
+// Whether there has been a Ctrl-C since the job's end.
 bool asked_to_hurry();
 
 }  // namespace cuwhy::watch

@@ -1,20 +1,18 @@
 #include "watch/stacks/hook.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <ctime>
+#include <filesystem>
 #include <thread>
 
+#include "host/user_folders.hpp"
 #include "host/writing.hpp"
 #include "read/dumps/python_stacks.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
+#include "watch/witness/lookout.hpp"
 #include "watch/witness/process_tree.hpp"
 #include "watch/witness/testimony.hpp"
 
@@ -36,13 +34,13 @@ constexpr Duration kPatienceForReplies(1000);
 
 // Returns the hook's folder, or nothing if it could not be written.
 std::string place_hook(const std::string& parent) {
-    const std::pair<std::string_view, std::string_view> files[] = {{kHandlersFile, hook_handlers()},
-                                                                   {"_cuwhy_hook.py", hook_module()},
-                                                                   {"sitecustomize.py", hook_start()}};
+    std::map<std::string_view, std::string_view> files{{"_cuwhy_hook.py", hook_module()},
+                                                       {"sitecustomize.py", hook_start()}};
+    if constexpr (!kOnWindows) files[kHandlersFile] = hook_handlers();
     std::size_t digest = 0;
     for (const auto& [name, bytes] : files) digest = digest * 31 + std::hash<std::string_view>{}(bytes);
     auto folder = fmt::format("{}/{}{:016x}", parent, kHookFolderStart, digest);
-    if (!parent.starts_with('/') || contains(parent, ":") || !host::make_private_folders(folder) ||
+    if (!is_absolute(parent) || contains(parent, kPathListSeparator) || !host::make_private_folders(folder) ||
         host::real().stat(folder).value_or({}).uid != host::real().uid())
         return {};
     for (const auto& [name, bytes] : files) {
@@ -69,8 +67,11 @@ std::string file_touched_in(std::string_view reply) {
 }
 
 std::optional<HookReply> read_reply(const std::string& path, int pid) {
-    const auto text = host::real().read(path, kLargestReply);
+    auto text = host::real().read(path, kLargestReply);
     if (!text) return std::nullopt;
+    // Windows tells Python of exceptions that native code goes on to handle, too.
+    if (const auto last = text->rfind("Windows fatal exception"); last != std::string::npos)
+        text->erase(0, last);
     HookReply reply;
     read::PythonStackReader reader;
     for (const auto line : split(*text, '\n')) {
@@ -96,7 +97,7 @@ int calmest_thread(int pid) {
         };
         if (!contains(of_thread("wchan"), "futex")) continue;
         const auto blocked = from_hex(keyed_value(of_thread("status"), "SigBlk:"));
-        if ((blocked >> (SIGURG - 1) & 1) == 0)
+        if ((blocked >> (kSigUrg - 1) & 1) == 0)
             return static_cast<int>(parse_integer(entry.name).value_or(pid));
     }
     return pid;
@@ -123,8 +124,8 @@ void ask_through(int (*choose_thread)(int), const std::vector<int>& pids, const 
         const auto path = reply_path(pid, folder);
         const int thread = choose_thread(pid);
         if (awaits_any_signal(pid, thread)) continue;
-        unlink(path.c_str());
-        if (syscall(SYS_tgkill, pid, thread, SIGURG) == 0) awaited[pid] = path;
+        host::remove_tree(path);
+        if (ask_for_stack(pid, thread)) awaited[pid] = path;
     }
     for (const auto start = Clock::now(); !awaited.empty() && since(start) < kPatienceForReplies;) {
         std::this_thread::sleep_for(Duration(10));
@@ -141,17 +142,14 @@ void ask_through(int (*choose_thread)(int), const std::vector<int>& pids, const 
 // A process can outlive the temporary folder, which another user could then make anew with code of their own.
 // So the hook lies in the user's cache, if there is one.
 Job with_hook(Job job, const std::string& folder) {
-    const auto& host = host::real();
     if (folder.empty()) return job;
-    const auto cache =
-        host.variable("XDG_CACHE_HOME").value_or(host.variable("HOME").value_or(".") + "/.cache");
-    auto hook = place_hook(cache + "/cuwhy");
+    auto hook = place_hook(host::cache_folder(host::real()));
     if (hook.empty()) hook = place_hook(folder);
     if (hook.empty()) return job;
     job.variables = without_hook(std::move(job.variables));
     auto& path = job.variables["PYTHONPATH"];
     if (path.empty()) job.variables[kNoPathVariable] = "1";
-    path = path.empty() ? hook : hook + ":" + path;
+    path = shown_path(hook) + (path.empty() ? "" : std::string(kPathListSeparator) + path);
     job.variables[kFolderVariable] = folder;
     return job;
 }
@@ -166,10 +164,10 @@ host::Variables without_hook(host::Variables variables) {
     const auto path = variables.find("PYTHONPATH");
     if (path == variables.end()) return variables;
     std::vector<std::string> kept;
-    for (const auto entry : split(path->second, ':')) {
+    for (const auto entry : split(path->second, kPathListSeparator[0])) {
         if (!base_name(entry).starts_with(kHookFolderStart)) kept.emplace_back(entry);
     }
-    path->second = join(kept, ":");
+    path->second = join(kept, kPathListSeparator);
     if (kept.empty()) variables.erase(path);
     return variables;
 }
@@ -195,12 +193,13 @@ std::map<int, HookReply> ask_hooks(const std::vector<int>& pids, const std::stri
 
 std::vector<HookReply> read_crashes(const std::string& folder, Duration period) {
     constexpr std::string_view kEnding = ".crash";
-    std::multimap<std::pair<std::time_t, long>, std::string> by_time;
+    using FileTime = std::filesystem::file_time_type;
+    std::multimap<FileTime, std::string> by_time;
     for (const auto& entry : host::real().list(folder).value_or({})) {
-        struct stat info{};
-        if (entry.name.ends_with(kEnding) && stat(join_path(folder, entry.name).c_str(), &info) == 0 &&
-            std::time(nullptr) - info.st_mtime <= period.count() / 1000)
-            by_time.emplace(std::pair(info.st_mtime, info.st_mtim.tv_nsec), entry.name);
+        std::error_code failure;
+        const auto time = std::filesystem::last_write_time(join_path(folder, entry.name), failure);
+        if (entry.name.ends_with(kEnding) && !failure && FileTime::clock::now() - time <= period)
+            by_time.emplace(time, entry.name);
     }
     std::vector<HookReply> crashes;
     for (const auto& [time, name] : by_time) {

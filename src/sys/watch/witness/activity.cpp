@@ -1,15 +1,14 @@
 #include "watch/witness/activity.hpp"
 
-#include <arpa/inet.h>
-#include <sys/syscall.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <set>
 
+#include "host/net/sockets.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
+#include "watch/witness/lookout.hpp"
 #include "watch/witness/process_tree.hpp"
 
 namespace cuwhy::watch {
@@ -44,9 +43,7 @@ std::string readable_address(std::string_view field) {
     std::array<std::uint32_t, 4> address{};
     for (std::size_t i = 0; i < address.size() && 8 * i < colon; ++i)
         address[i] = from_hex(field.substr(8 * i, 8));
-    std::array<char, INET6_ADDRSTRLEN> text{};
-    inet_ntop(colon == 8 ? AF_INET : AF_INET6, address.data(), text.data(), text.size());
-    return text.data() +
+    return host::address_text(address.data(), colon != 8) +
            (" port " + std::to_string(from_hex(field.substr(std::min(colon + 1, field.size())))));
 }
 
@@ -99,7 +96,7 @@ std::string place_in_driver(const host::Host& host, int pid, int thread, const s
     if (const auto frame = kDriverFrame.search(stack)) return std::string((*frame)[1]);
     const auto call = read_of_thread(host, pid, thread, "syscall");
     const auto fields = words(call);
-    if (fields.size() < 2 || parse_integer(fields[0]) != SYS_ioctl) return {};
+    if (fields.size() < 2 || !is_ioctl(parse_integer(fields[0]).value_or(-1))) return {};
     const auto device =
         host.read_link(proc_path(pid, "fd/" + std::to_string(from_hex(fields[1])))).value_or("");
     return device.starts_with("/dev/nvidia") ? "an ioctl on " + device : "";

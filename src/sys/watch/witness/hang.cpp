@@ -7,6 +7,7 @@
 
 #include "util/text.hpp"
 #include "watch/witness/libraries.hpp"
+#include "watch/witness/lookout.hpp"
 #include "watch/witness/process_tree.hpp"
 #include "watch/witness/rank_variables.hpp"
 

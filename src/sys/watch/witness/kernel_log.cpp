@@ -1,12 +1,11 @@
 #include "watch/witness/kernel_log.hpp"
 
-#include <fcntl.h>
-
 #include <array>
 #include <cerrno>
 
 #include "util/pattern.hpp"
 #include "util/text.hpp"
+#include "watch/witness/lookout.hpp"
 
 namespace cuwhy::watch {
 
@@ -29,10 +28,7 @@ std::optional<KernelEvent> KernelEvent::parse(std::string_view record) {
     return std::nullopt;
 }
 
-KernelLog::KernelLog() : file_(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-    // Old lines would be taken for new ones.
-    if (file_ && lseek(file_.get(), 0, SEEK_END) < 0) file_.close();
-}
+KernelLog::KernelLog() : file_(open_kernel_log()) {}
 
 std::vector<KernelEvent> KernelLog::take_new() {
     constexpr int kMostRecords = 20'000;

@@ -2,33 +2,21 @@
 
 #include <algorithm>
 
+#include "inspect/dlls/names.hpp"
 #include "inspect/loader/versions.hpp"
 #include "util/text.hpp"
-#include "watch/witness/process_tree.hpp"
 
 namespace cuwhy::watch {
 
 bool is_gpu_library(std::string_view path) {
-    const auto name = base_name(path);
-    return contains(name, ".so") && (inspect::is_gpu_library(path) || name.starts_with("libtorch_cuda") ||
+    const auto name = inspect::name_on_linux(path);
+    return contains(name, ".so") && (inspect::is_gpu_library(name) || name.starts_with("libtorch_cuda") ||
                                      name.starts_with("xla_cuda_plugin"));
-}
-
-std::set<std::string> gpu_libraries_of(const host::Host& host, int pid) {
-    constexpr std::string_view kDeleted = " (deleted)";
-    std::set<std::string> paths;
-    const auto maps = host.read(proc_path(pid, "maps")).value_or("");
-    for (const auto line : words(maps, "\n")) {
-        auto path = line.substr(std::min(line.find('/'), line.size()));
-        if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
-        if (is_gpu_library(path)) paths.emplace(path);
-    }
-    return paths;
 }
 
 std::string library_named(const std::set<std::string>& paths, std::string_view start) {
     const auto found = std::find_if(paths.begin(), paths.end(), [&](const std::string& path) {
-        return base_name(path).starts_with(start);
+        return inspect::name_on_linux(path).starts_with(start);
     });
     return found == paths.end() ? "" : *found;
 }

@@ -10,13 +10,10 @@ namespace cuwhy::watch {
 // By file name: the driver's, CUDA's and the frameworks' GPU libraries.
 bool is_gpu_library(std::string_view path);
 
-// The GPU libraries that a process has mapped. It can block while the process is stuck in a driver.
-std::set<std::string> gpu_libraries_of(const host::Host& host, int pid);
-
 // What the files that one process loaded say of themselves.
 Facts versions_of(const host::Host& host, const std::set<std::string>& paths);
 
-// The first whose file name starts so; empty if there is none.
+// The first whose name on Linux starts so; empty if there is none.
 std::string library_named(const std::set<std::string>& paths, std::string_view start);
 
 }  // namespace cuwhy::watch

@@ -1,10 +1,9 @@
 #include "watch/witness/side_logs.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <ctime>
 
+#include "host/writing.hpp"
 #include "read/log_reader.hpp"
 #include "util/text.hpp"
 
@@ -94,9 +93,9 @@ void trim_side_logs(const std::string& folder) {
     const auto logs = side_logs_in(folder);
     const auto now = std::time(nullptr);
     for (std::size_t i = 0; i < logs.size(); ++i) {
-        if (i >= kMostLogs && now - logs[i].info.modified > 60) unlink(logs[i].path.c_str());
-        if (logs[i].info.size > kLargestLog && truncate(logs[i].path.c_str(), 0) != 0)
-            unlink(logs[i].path.c_str());
+        if (i >= kMostLogs && now - logs[i].info.modified > 60) host::remove_tree(logs[i].path);
+        if (logs[i].info.size > kLargestLog && !host::empty_file(logs[i].path))
+            host::remove_tree(logs[i].path);
     }
 }
 

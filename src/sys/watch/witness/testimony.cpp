@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "knowledge/rules.hpp"
 #include "knowledge/tables.hpp"
 #include "read/log_reader.hpp"
 #include "util/byte_size.hpp"
+#include "util/path.hpp"
 #include "util/text.hpp"
 #include "watch/witness/libraries.hpp"
 
@@ -48,7 +48,7 @@ bool uses_gpu(const Observations& seen, const Evidence& evidence) {
 }
 
 void tell_of_oom(const Observations& seen, const Ending& ending, Testimony& testimony) {
-    const bool killed = ending.fatal_signal() == SIGKILL;
+    const bool killed = ending.fatal_signal() == kSigKill;
     const auto limit = seen.memory_limit ? format_bytes(static_cast<double>(*seen.memory_limit)) : "";
     const auto under_limit = limit.empty() ? "" : ", whose memory limit is " + limit;
     const auto* logged = own_last_event(seen, EventKind::oom_kill);
@@ -76,28 +76,30 @@ void tell_of_oom(const Observations& seen, const Ending& ending, Testimony& test
 
 void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& testimony) {
     const int signal = ending.fatal_signal();
-    if (signal != SIGSEGV && signal != SIGABRT && signal != SIGBUS && signal != SIGILL && signal != SIGFPE)
+    if (signal != kSigSegv && signal != kSigAbrt && signal != kSigBus && signal != kSigIll &&
+        signal != kSigFpe)
         return;
     const auto* logged = own_last_event(seen, EventKind::crash);
     const auto& stacks = testimony.evidence.job.stacks;
     const auto stack =
         std::ranges::find_if(stacks, [](const CallStack& one) { return !one.libraries.empty(); });
     const bool has_stack = stack != stacks.end();
+    const bool shows_line = has_stack || (kOnWindows && !stacks.empty());
     const std::string file = has_stack           ? std::string(base_name(crashed_library(*stack)))
                              : logged != nullptr ? logged->detail
                                                  : "";
     if (!file.empty() && !has_stack)
         testimony.evidence.notes.push_back("the kernel says that the crash was in " + file);
-    if (signal == SIGILL) {
-        testimony.evidence.notes.emplace_back(
-            "SIGILL usually means code that was built for a newer CPU than this one");
+    if (signal == kSigIll) {
+        testimony.evidence.notes.push_back(
+            ending.crash_name() + " usually means code that was built for a newer CPU than this one");
     } else if (is_gpu_library(file) || (has_stack && stack->links == CallStack::Links::gpu_code) ||
                uses_gpu(seen, testimony.evidence)) {
-        const auto how = ": " + signal_name(signal) + (file.empty() ? "" : " in " + file);
+        const auto how = ": " + ending.crash_name() + (file.empty() ? "" : " in " + file);
         if (file.starts_with("libcuda.")) {
             testimony.add_symptom("witness-crash-in-driver",
                                   "the job crashed inside the driver's library" + how);
-        } else if (signal == SIGBUS) {
+        } else if (signal == kSigBus) {
             testimony.add_symptom("witness-bus-error",
                                   "the job touched mapped memory that was not there" + how);
         } else {
@@ -107,9 +109,11 @@ void tell_of_crash(const Observations& seen, const Ending& ending, Testimony& te
     } else {
         testimony.evidence.notes.emplace_back("no GPU library was seen in it before it crashed");
     }
-    if (signal != SIGILL && !has_stack)
+    if (signal != kSigIll && !shows_line)
         testimony.evidence.notes.emplace_back(
-            "to see where it crashes, run it under `gdb --args`, or set PYTHONFAULTHANDLER=1 for Python");
+            kOnWindows ? "Event Viewer names the DLL that it crashed in, under Windows Logs > Application"
+                       : "to see where it crashes, run it under `gdb --args`, or set PYTHONFAULTHANDLER=1 "
+                         "for Python");
 }
 
 }  // namespace
@@ -135,7 +139,7 @@ bool shows_only_other_errors(const Evidence& output) {
 
 void tell_of_gpus(const Observations& seen, Duration period, Testimony& testimony) {
     for (const auto& path : seen.libraries)
-        testimony.add_fact("library.path", path, std::string(base_name(path)));
+        testimony.add_fact("library.path", shown_path(path), std::string(base_name(path)));
     testimony.evidence.facts.add_all(versions_of(host::real(), seen.program_libraries));
     if (!seen.libraries.empty())
         testimony.evidence.cues.push_back(
@@ -164,10 +168,14 @@ void tell_of_gpus(const Observations& seen, Duration period, Testimony& testimon
 
 void tell_of_ending(const Observations& seen, const Ending& ending, Testimony& testimony) {
     testimony.add_fact("job.exit_status", std::to_string(ending.status));
-    if (ending.fatal_signal() != 0) testimony.add_fact("job.signal", signal_name(ending.fatal_signal()));
+    if (ending.status > 0 && ending.fatal_signal() != 0)
+        testimony.add_fact("job.signal", signal_name(ending.fatal_signal()));
     if (ending.timed_out) return;  // we killed it
     tell_of_oom(seen, ending, testimony);
     tell_of_crash(seen, ending, testimony);
+    if (ending.failed_to_load() && uses_gpu(seen, testimony.evidence))
+        testimony.add_symptom("witness-dll-refused",
+                              "Windows could not load a GPU program's DLLs: " + ending.crash_name());
 }
 
 }  // namespace cuwhy::watch

@@ -5,10 +5,9 @@
 #include <mutex>
 #include <thread>
 
-#include "util/text.hpp"
 #include "watch/witness/libraries.hpp"
+#include "watch/witness/lookout.hpp"
 #include "watch/witness/oom_counters.hpp"
-#include "watch/witness/process_tree.hpp"
 
 namespace cuwhy::watch {
 namespace {
@@ -20,42 +19,6 @@ constexpr Duration kShortestPause(20);
 constexpr Duration kLongestPause(2000);
 constexpr Duration kShortestGpuPause(2000);
 constexpr Duration kLongestGpuPause(30'000);
-// PROC_PID_INIT_INO of the kernel's proc_ns.h.
-constexpr std::string_view kFirstPidNamespace = "pid:[4026531836]";
-
-// Looks at a tree of processes, and returns only what is new.
-class Lookout {
-public:
-    Lookout(const host::Host& host, int root) : host_(host), tree_(host, root) {}
-
-    Observations look() {
-        Observations seen;
-        std::map<int, std::string> code_sizes;
-        for (const int pid : tree_.refresh()) {
-            const auto status = host_.read(proc_path(pid, "status")).value_or("");
-            if (status.empty()) continue;
-            seen.processes[pid] = keyed_value(status, "Name:");
-            // The map takes milliseconds to read, and locks the process's memory meanwhile.
-            code_sizes[pid] = keyed_value(status, "VmLib:");
-            if (!code_sizes[pid].empty() && code_sizes[pid] == code_sizes_[pid]) continue;
-            auto libraries = gpu_libraries_of(host_, pid);
-            if (libraries.empty()) continue;
-            seen.libraries.insert(libraries.begin(), libraries.end());
-            if (auto variables = variables_of(host_, pid); !variables.empty()) {
-                seen.variables = std::move(variables);
-                seen.program_libraries = std::move(libraries);
-                seen.program = split(host_.read(proc_path(pid, "cmdline")).value_or(""), '\0')[0];
-            }
-        }
-        code_sizes_ = std::move(code_sizes);
-        return seen;
-    }
-
-private:
-    const host::Host& host_;
-    ProcessTree tree_;
-    std::map<int, std::string> code_sizes_;
-};
 
 }  // namespace
 
@@ -68,19 +31,18 @@ bool Observations::is_the_jobs(int pid, std::string_view name) const {
 class Witness::State {
 public:
     explicit State(Errands errands) : errands_(std::move(errands)) {
-        seen_.ids_are_the_kernels = host_.read_link("/proc/self/ns/pid").value_or("") == kFirstPidNamespace;
+        seen_.ids_are_the_kernels = ids_are_the_kernels(host_);
         seen_.oom_kills_are_counted = counters_.in_cgroup || counters_.on_machine;
     }
 
     void follow(int pid) {
-        // A /proc of another namespace would show strangers under the job's ids.
-        if (host_.read_link("/proc/self").value_or("") != std::to_string(getpid())) return;
-        Lookout lookout(host_, pid);
+        if (!shows_our_processes(host_)) return;
+        const auto lookout = Lookout::of(host_, pid);
         const auto start = Clock::now();
         auto last_chores = start;
         for (auto next_gpu_look = start; !ended;) {
             const auto before = Clock::now();
-            const bool uses_driver = add(lookout.look());
+            const bool uses_driver = add(lookout->look());
             if (since(last_chores) >= std::chrono::seconds(1)) {
                 last_chores = before;
                 read_kernel();
@@ -169,8 +131,8 @@ Observations Witness::observations() {
 }
 
 Observations observe(const host::Host& host, int pid) {
-    Observations seen = Lookout(host, pid).look();
-    seen.ids_are_the_kernels = host.read_link("/proc/self/ns/pid").value_or("") == kFirstPidNamespace;
+    Observations seen = Lookout::of(host, pid)->look();
+    seen.ids_are_the_kernels = ids_are_the_kernels(host);
     return seen;
 }
 

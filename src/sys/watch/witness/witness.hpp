@@ -7,7 +7,7 @@
 
 namespace cuwhy::watch {
 
-// Looks at a job's processes through /proc from a thread of its own: often at first, when libraries
+// Looks at a job's processes from a thread of its own: often at first, when libraries
 // load, and then every few seconds.
 class Witness {
 public:

@@ -1,0 +1,28 @@
+#include "app/dropped.hpp"
+
+#include <algorithm>
+
+#include "app/check.hpp"
+#include "app/explain.hpp"
+#include "inspect/dlls/names.hpp"
+#include "inspect/projects/project.hpp"
+#include "inspect/python/windows_layout.hpp"
+
+namespace cuwhy::app {
+namespace {
+
+bool is_for_checking(const std::string& path) {
+    return inspect::is_dll_name(path) || inspect::is_exe_name(path) || path.ends_with(".whl") ||
+           inspect::is_project_file(path) || !inspect::windows_environment_of(host::real(), path).empty();
+}
+
+}  // namespace
+
+Result<DroppedReport> look_into_dropped(const std::vector<std::string>& paths) {
+    const bool is_check = std::ranges::all_of(paths, is_for_checking);
+    auto report = is_check ? check({}, paths) : explain(paths, {.here_if_it_ran_here = true});
+    if (!report) return report.error();
+    return DroppedReport{std::move(*report), is_check};
+}
+
+}  // namespace cuwhy::app

@@ -1,0 +1,2 @@
+add_executable(dll_search dll_search.cpp)
+target_link_libraries(dll_search cuwhy_inspect)
