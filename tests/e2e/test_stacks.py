@@ -399,7 +399,7 @@ dist.barrier()"""
 
 def test_an_uncaught_native_exception_is_shown_at_its_own_line(cuwhy, tmp_path):
     body = """if os.fork() == 0:
-    print("terminate called after throwing an instance of 'std::runtime_error'", flush=True); os.abort()
+    print("terminate called after throwing an instance of 'std::runtime_error'", file=sys.stderr); os.abort()
 os.wait(); raise RuntimeError("[gloo/transport/tcp/pair.cc:534] Connection closed by peer [127.0.0.1]:2")"""
     report = watch(cuwhy, tmp_path, write_job(tmp_path, body)).report
     assert [*report["diagnoses"], report][0]["user_frame"]["line"] == FIRST_LINE + 1
