@@ -173,3 +173,17 @@ def test_an_unknown_error_of_gpu_code_is_a_gpu_matter(cuwhy, line):
 def test_hips_twin_has_the_same_cause(cuwhy, hip, cuda):
     leaders = [cuwhy.explain(f"RuntimeError: {line}\n")["diagnoses"][0]["cause"] for line in (hip, cuda)]
     assert leaders[0] == leaders[1]
+
+
+@pytest.mark.parametrize("prefix", ["", "[rank0]: ", "2025-03-04T10:00:00.000Z "])
+@pytest.mark.parametrize("position", range(1, 4))
+def test_a_line_of_another_stream_inside_a_traceback_is_not_its_code(cuwhy, prefix, position):
+    lines = traceback("KeyError: 'label'").splitlines()
+    lines.insert(position, "saving the checkpoint")
+    report = cuwhy.explain("".join(f"{prefix}{line}\n" for line in lines))
+    assert (report["failure"]["text"], report["user_frame"]["code"]) == ("KeyError: 'label'", "fit()")
+
+
+def test_a_traceback_that_lost_its_indentation_keeps_its_code(cuwhy):
+    log = "".join(line.lstrip(" ") for line in traceback("KeyError: 'label'").splitlines(keepends=True))
+    assert cuwhy.explain(log)["user_frame"]["code"] == "fit()"

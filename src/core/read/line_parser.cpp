@@ -138,7 +138,8 @@ void LineParser::note_progress() {
 void LineParser::line(std::uint64_t number, std::string_view text) {
     ++lines_since_gap_;
     place_.line = number;
-    const Unwrapped line = job_.attribute(mend_pasted(text, mended_), place_);
+    const std::string_view mended = mend_pasted(text, mended_);
+    const Unwrapped line = job_.attribute(mended, place_);
     if (is_source_) {
         rules_.load(line.message);
         if (!line.message.starts_with('#')) add_cues(Medium::any, line.message);
@@ -148,7 +149,7 @@ void LineParser::line(std::uint64_t number, std::string_view text) {
     place_.post = posts_.current();
     if (!is_own) return messages_.end();
     dumps_.read(line.body, place_);
-    const auto kind = tracebacks_.read(line.body, place_);
+    const auto kind = tracebacks_.read(line.body, is_indented(line.body, mended), place_);
     if (kind == TracebackReader::Line::chain) messages_.note_chain();
     if (line.message.empty()) {
         narration_.note_blank_line();

@@ -76,7 +76,7 @@ bool TracebackReader::read_notebook_frame(std::string_view text, const Place& pl
     return true;
 }
 
-TracebackReader::Line TracebackReader::read(std::string_view text, const Place& place) {
+TracebackReader::Line TracebackReader::read(std::string_view text, bool is_indented, const Place& place) {
     if (lines_left_ > 0) --lines_left_;
     if (stacks_.size() > kMostStacks) stacks_.clear();
     Stack& stack = stacks_[place.rank.value_or(-1)];
@@ -85,8 +85,10 @@ TracebackReader::Line TracebackReader::read(std::string_view text, const Place& 
         stack = {};
         lines_left_ = kLinesBetweenFrames;
     }
-    if (read_cpython_frames(text, place, stack) || read_notebook_frame(text, place, stack) || starts)
+    if (read_cpython_frames(text, place, stack) || read_notebook_frame(text, place, stack) || starts) {
+        stack.keeps_indentation = is_indented;
         return Line::frame;
+    }
     if (text.starts_with("During handling of the above exception") ||
         text.starts_with("The above exception was the direct cause"))
         return Line::chain;
@@ -106,9 +108,15 @@ TracebackReader::Line TracebackReader::read(std::string_view text, const Place& 
         return std::exchange(stack.awaits_exception, false) && name.found_in(text) ? Line::exception
                                                                                    : Line::other;
     }
+    const bool is_exception = find_exception(text) == 0;
+    // Another stream or process wrote between a frame and its code.
+    if (stack.keeps_indentation && !is_indented && !is_exception) {
+        stack.awaits_code = is_open();
+        return Line::other;
+    }
     stack.awaits_exception = true;
     stack.awaits_code = false;
-    if (find_exception(text) == 0) return Line::other;
+    if (is_exception) return Line::other;
     stack.frames.back().code = code_of(text);
     return Line::frame;
 }

@@ -23,7 +23,7 @@ public:
         chain,          // says that the next exception came of the last
     };
 
-    Line read(std::string_view text, const Place& place);
+    Line read(std::string_view text, bool is_indented, const Place& place);
     // The frames that led to an error on this rank.
     std::vector<Frame> frames(std::optional<int> rank) const;
     // The exception has been printed: what follows is no longer its traceback.
@@ -36,6 +36,7 @@ private:
         bool awaits_code = false;
         bool awaits_exception = false;
         bool quotes_source = false;
+        bool keeps_indentation = false;  // which a paste may have lost
         bool closed = false;
     };
 
