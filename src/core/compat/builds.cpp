@@ -47,10 +47,6 @@ const knowledge::TensorflowBuildsRow* tensorflow_build(const Version& tensorflow
     return rows.empty() ? nullptr : rows.front();
 }
 
-std::vector<const knowledge::JaxBuildsRow*> jax_builds(const Version& jax) {
-    return releases_within(knowledge::jax_builds_table(), jax.first(3));
-}
-
 std::optional<Version> cuda_of_tag(std::string_view text) {
     static const Pattern tag(R"((?:^|[^a-zA-Z])cu(?:da)?(?:(\d{1,2}\.\d)|(\d{2,3})(?:\D|$)))");
     const auto match = tag.search(text);

@@ -19,7 +19,6 @@ const knowledge::TorchBuildsRow* torch_build(const Version& torch, const Version
 // What a plain `pip install` brings on Linux; null if that has no CUDA.
 const knowledge::TorchBuildsRow* default_torch_build(const Version& torch, Cpu cpu);
 const knowledge::TensorflowBuildsRow* tensorflow_build(const Version& tensorflow);
-std::vector<const knowledge::JaxBuildsRow*> jax_builds(const Version& jax);
 
 template <typename Row>
 KernelSet kernels_of(const Row& build) {

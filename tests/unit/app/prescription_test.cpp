@@ -105,9 +105,10 @@ private:
                             python, key);
         after.add({"runtime.version", cuda, Origin::measured});
         if (package != "jax") return fault_in(*compat::tensorflow_build(version), after, python, key);
-        for (const auto* row : compat::jax_builds(version)) {
-            if (row->cuda.text().starts_with(cuda) || row->cuda.text().starts_with(">=" + cuda))
-                return fault_in(*row, after, python, key);
+        for (const auto& row : knowledge::jax_builds_table()) {
+            if (!Version::parse(row.version.text())->within(version.first(3))) continue;
+            if (row.cuda.text().starts_with(cuda) || row.cuda.text().starts_with(">=" + cuda))
+                return fault_in(row, after, python, key);
         }
         return "there is no such build";
     }
