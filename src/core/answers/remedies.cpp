@@ -43,8 +43,6 @@ std::size_t deciding_diagnosis(const knowledge::Remedy& remedy, const Report& re
     return (cured != all.end() ? cured : std::find_if(all.begin(), all.end(), hides)) - all.begin();
 }
 
-}  // namespace
-
 JudgedRemedy judge_remedy(const knowledge::Remedy& remedy, const Report& report) {
     const auto verdict = [&](Fit fit, std::string because) {
         return JudgedRemedy{std::string(remedy.id), std::string(remedy.title), fit, std::move(because)};
@@ -70,6 +68,8 @@ JudgedRemedy judge_remedy(const knowledge::Remedy& remedy, const Report& report)
     return verdict(Fit::unsupported, fmt::format("nothing here points to {}",
                                                  targets.empty() ? "a cause" : targets.front().view()));
 }
+
+}  // namespace
 
 std::vector<JudgedRemedy> judge_remedies(knowledge::Words ids, const Report& report) {
     std::vector<JudgedRemedy> judged;

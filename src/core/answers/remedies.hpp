@@ -6,7 +6,6 @@
 // Which of the things that people advise suit this failure.
 namespace cuwhy::answers {
 
-JudgedRemedy judge_remedy(const knowledge::Remedy& remedy, const Report& report);
 // Those of `ids`, by their mark and then in the order given.
 std::vector<JudgedRemedy> judge_remedies(knowledge::Words ids, const Report& report);
 

@@ -65,6 +65,15 @@ std::string_view pace_of(const Sightings& alike) {
     return all(CallStack::Pace::stuck) ? " (not moving)" : "";
 }
 
+// The program's own line; or, in a program that is installed, the line that called PyTorch.
+const Frame* telling_frame(const std::vector<Frame>& frames) {
+    const Frame* own = users_frame(frames);
+    for (auto frame = frames.rbegin(); own == nullptr && frame != frames.rend(); ++frame) {
+        if (owner_of(frame->file) != "torch" && !is_everyday_library(frame->file)) own = &*frame;
+    }
+    return own != nullptr || frames.empty() ? own : &frames.back();
+}
+
 }  // namespace
 
 Sighting::Sighting(const CallStack& stack) : stack(&stack), rank(stack.place.rank) {
@@ -130,14 +139,6 @@ std::string who_of(const Sightings& sightings) {
     if (pids.size() == count && count <= kMostPidsNamed)
         return fmt::format("{} {}", count == 1 ? "process" : "processes", fmt::join(pids, ", "));
     return count == 1 ? "a process" : fmt::format("{} processes", count);
-}
-
-const Frame* telling_frame(const std::vector<Frame>& frames) {
-    const Frame* own = users_frame(frames);
-    for (auto frame = frames.rbegin(); own == nullptr && frame != frames.rend(); ++frame) {
-        if (owner_of(frame->file) != "torch" && !is_everyday_library(frame->file)) own = &*frame;
-    }
-    return own != nullptr || frames.empty() ? own : &frames.back();
 }
 
 std::string whereabouts(std::string_view call, const std::vector<Frame>& frames) {

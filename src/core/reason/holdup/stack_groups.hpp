@@ -31,8 +31,6 @@ std::vector<Sightings> group_by_place(const Sightings& sightings);
 
 // "ranks 0-1, 3", "process 41", "2 loader workers of rank 0"
 std::string who_of(const Sightings& sightings);
-// The program's own line; or, in a program that is installed, the line that called PyTorch.
-const Frame* telling_frame(const std::vector<Frame>& frames);
 // "in `barrier`, from `log_metrics`, train.py:5". `call` may be empty.
 std::string whereabouts(std::string_view call, const std::vector<Frame>& frames);
 std::string whereabouts(const Sighting& sighting);
