@@ -16,10 +16,6 @@ std::optional<Fit> fit_within(knowledge::Cell min_sm, knowledge::Cell max_sm, Co
     return gpu > *highest ? Fit::gpu_too_new : Fit::native;
 }
 
-std::optional<Version> release_driver(const knowledge::CudaReleasesRow& row, Os os) {
-    return Version::parse((os == Os::windows ? row.min_driver_windows : row.min_driver_linux).text());
-}
-
 std::optional<Fit> release_fit(const knowledge::CudaReleasesRow& release, ComputeCapability gpu) {
     for (const auto& late : knowledge::late_architectures_table()) {
         if (ComputeCapability::parse(late.sm.raw) == gpu &&
@@ -68,6 +64,10 @@ bool major_knows(int cuda_major, ComputeCapability gpu) {
 std::optional<Fit> cudnn_fit(const Version& cudnn, ComputeCapability gpu) {
     const auto* row = cudnn_release(cudnn);
     return row != nullptr ? fit_within(row->min_sm, row->max_sm, gpu) : std::nullopt;
+}
+
+std::optional<Version> release_driver(const knowledge::CudaReleasesRow& row, Os os) {
+    return Version::parse((os == Os::windows ? row.min_driver_windows : row.min_driver_linux).text());
 }
 
 std::optional<Version> cuda_ceiling(const Version& driver, Os os) {

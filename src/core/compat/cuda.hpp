@@ -30,6 +30,8 @@ inline bool is_served_by_its_generation(ComputeCapability gpu) {
     return gpu.number() != 75;
 }
 
+// The first driver that implements all of that release.
+std::optional<Version> release_driver(const knowledge::CudaReleasesRow& row, Os os);
 // The newest CUDA that a driver implements, as nvidia-smi's banner shows it.
 std::optional<Version> cuda_ceiling(const Version& driver, Os os);
 // The oldest driver that runs a program built with this CUDA, given that it needs no PTX compiled.

@@ -2,33 +2,23 @@
 
 #include <fmt/core.h>
 
+#include "advise/needs.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::advise {
-namespace {
 
-Version oldest_driver_for(const Version& cuda, const Target& target, compat::Os os) {
+std::string gpu_list(const Target& target) {
+    return listed_as(target.gpus, "sm_{0}", " and ");
+}
+
+Version oldest_driver(const Version& cuda, const Target& target, compat::Os os) {
     auto lowest = compat::oldest_driver_for(cuda, os).value_or(Version{});
     for (const auto gpu : target.gpus) {
         const auto* first = compat::first_cuda_for(gpu);
         if (first == nullptr) continue;
-        const auto cell = os == compat::Os::windows ? first->min_driver_windows : first->min_driver_linux;
-        lowest = std::max(lowest, Version::parse(cell.text()).value_or(Version{}));
+        lowest = std::max(lowest, compat::release_driver(*first, os).value_or(Version{}));
     }
     return lowest;
-}
-
-}  // namespace
-
-std::string gpu_list(const Target& target) {
-    std::vector<std::string> names;
-    names.reserve(target.gpus.size());
-    for (const auto gpu : target.gpus) names.push_back(gpu.sm());
-    return join(names, " and ");
-}
-
-Version oldest_driver(const Build& build, const Target& target, compat::Os os) {
-    return oldest_driver_for(build.cuda, target, os);
 }
 
 std::string unknowns(const PackageSet& set, const Target& target) {
@@ -42,7 +32,7 @@ std::string unknowns(const PackageSet& set, const Target& target) {
             glibc = std::max(glibc, Version::parse(member.release->glibc.text()).value_or(glibc));
     }
     std::vector<std::string> needs;
-    if (const auto driver = oldest_driver_for(cuda, target, os); driver.size() > 0 && !target.ceiling)
+    if (const auto driver = oldest_driver(cuda, target, os); driver.size() > 0 && !target.ceiling)
         needs.push_back(fmt::format("driver {} or later", driver.part(0)));
     if (const auto pythons = set.pythons(); !target.python)
         needs.push_back("Python " + pythons.front().str() + " to " + pythons.back().str());

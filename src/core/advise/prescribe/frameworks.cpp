@@ -131,7 +131,7 @@ Fix with_other_driver(const Need& need, const Build& build) {
     const auto os = need.setup.platform.driver_numbering();
     const auto branch =
         need.target.gpus.empty() ? std::nullopt : compat::last_driver_branch(need.target.gpus.front());
-    const auto lowest = oldest_driver(build, need.target, os);
+    const auto lowest = oldest_driver(build.cuda, need.target, os);
     const auto driver =
         branch ? fmt::format("driver branch {}, the last for {}", *branch, need.target.gpus.front().sm())
                : fmt::format("driver {} or later", lowest.part(0));

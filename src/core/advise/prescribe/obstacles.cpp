@@ -89,10 +89,10 @@ std::string other_packages(const Order& order, const Target& target) {
 std::optional<int> first_driver_where(const Target& target, const std::function<bool(const Target&)>& holds) {
     if (target.jetson) return std::nullopt;
     for (const auto& release : knowledge::cuda_releases_table()) {
-        const auto cell = target.windows ? release.min_driver_windows : release.min_driver_linux;
         Target other = target;
         other.ceiling = Version::parse(release.cuda.text());
-        other.driver = Version::parse(cell.text());
+        other.driver =
+            compat::release_driver(release, target.windows ? compat::Os::windows : compat::Os::posix);
         if (target.ceiling && other.driver && other.ceiling > target.ceiling && holds(other))
             return other.driver->part(0);
     }
