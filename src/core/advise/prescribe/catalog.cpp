@@ -125,16 +125,16 @@ std::vector<Build> with_gpu_ranges(std::vector<Build> builds) {
     return builds;
 }
 
-std::optional<Framework> framework_named(ProgramId name) {
-    const auto found = std::find(kFrameworkNames.begin(), kFrameworkNames.end(), name);
-    if (found == kFrameworkNames.end()) return std::nullopt;
-    return static_cast<Framework>(found - kFrameworkNames.begin());
-}
-
 }  // namespace
 
 ProgramId id_of(Framework framework) {
     return kFrameworkNames.at(static_cast<std::size_t>(framework));
+}
+
+std::optional<Framework> framework_named(ProgramId name) {
+    const auto found = std::find(kFrameworkNames.begin(), kFrameworkNames.end(), name);
+    if (found == kFrameworkNames.end()) return std::nullopt;
+    return static_cast<Framework>(found - kFrameworkNames.begin());
 }
 
 std::string label_of(Framework framework) {

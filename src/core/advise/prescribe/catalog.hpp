@@ -13,6 +13,7 @@ namespace cuwhy::advise {
 enum class Framework { torch, tensorflow, jax };
 
 ProgramId id_of(Framework framework);
+std::optional<Framework> framework_named(ProgramId name);
 // "PyTorch".
 std::string label_of(Framework framework);
 

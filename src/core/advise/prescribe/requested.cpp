@@ -32,9 +32,7 @@ std::vector<std::string> published_names(const std::string& name) {
 }
 
 std::optional<Framework> framework_of(const std::string& package) {
-    for (const auto framework : {Framework::torch, Framework::tensorflow, Framework::jax}) {
-        if (id_of(framework).view() == package) return framework;
-    }
+    if (const auto framework = framework_named(ProgramId::find(package))) return framework;
     const auto source = compat::cuda_source(package);
     return source && source != compat::CudaSource::own ? std::optional(Framework::torch) : std::nullopt;
 }
