@@ -27,7 +27,7 @@ std::optional<std::string> placeholder_value(std::string_view name, const Setup&
 std::optional<std::string> shell_phrase(std::string_view name, const Terminal& terminal) {
     if (name == "python") return terminal.python();
     if (name == "pip install") return terminal.pip_install();
-    if (name == "pip reinstall") return terminal.pip_install() + " " + terminal.reinstall_flag();
+    if (name == "pip reinstall") return terminal.pip_reinstall();
     if (name == "pip uninstall") return terminal.pip_uninstall();
     if (name == "pip list") return terminal.pip_list();
     if (name.starts_with("unset ")) return terminal.unset(name.substr(name.find(' ') + 1));

@@ -55,6 +55,11 @@ Terminal::Terminal(const Setup& setup)
     if (prefix != nullptr && prefix->origin == Origin::measured) prefix_ = quote(prefix->value);
 }
 
+std::string Terminal::command_of(std::string start, const std::vector<std::string>& words) const {
+    for (const auto& word : words) start += " " + quote(word);
+    return start;
+}
+
 std::string Terminal::set(std::string_view name, std::string_view value) const {
     const std::string variable(name);
     if (notebook_ && fit_for_command(value) && value.find_first_of("${") == std::string_view::npos)

@@ -15,6 +15,8 @@ public:
 
     Shell shell() const { return shell_; }
     std::string quote(std::string_view word) const { return shell_quote(word, shell_); }
+    // `start`, and then each word quoted.
+    std::string command_of(std::string start, const std::vector<std::string>& words) const;
     std::string set(std::string_view name, std::string_view value) const;
     std::string unset(std::string_view name) const;
     // On Windows.
@@ -31,6 +33,7 @@ public:
     // "python", or the interpreter of the environment that was named.
     std::string python() const;
     std::string pip_install() const;
+    std::string pip_reinstall() const { return pip_install() + " " + reinstall_flag(); }
     std::string pip_uninstall() const;
     std::string pip_list() const;
     std::string conda_install() const;

@@ -33,7 +33,10 @@ public:
         }
         return values;
     }
-    std::string operator[](const FactName& name) const { return all(name).empty() ? "" : all(name).front(); }
+    std::string operator[](const FactName& name) const {
+        const auto values = all(name);
+        return values.empty() ? "" : values.front();
+    }
 
 private:
     const Facts& facts_;
@@ -62,7 +65,7 @@ Fixes visual_cpp_fixes(const std::string& copy, const Setup& setup) {
 std::string reinstall_command(const std::string& pins, std::string_view installed, const Setup& setup) {
     static const Pattern from_pytorchs_index(R"(^(?:torch\w*|xformers)==[\d.]+(dev\d+)?\+(cu\d+|cpu)$)");
     const Terminal terminal(setup);
-    const auto command = terminal.pip_install() + " " + terminal.reinstall_flag() + " --no-deps " + pins;
+    const auto command = terminal.pip_reinstall() + " --no-deps " + pins;
     const auto match = from_pytorchs_index.search(installed);
     if (!match) return contains(installed, "+") ? "" : command;
     return command + " --index-url " +
@@ -133,8 +136,8 @@ Fixes install_wheels(const FailedDllLoad& load, const Setup& setup) {
     }
     Fix fix = add_to_the_search(folders, load, setup);
     fix.title = "install " + join(pins, " and ") + " in a folder of their own, and add that to the search";
-    auto install = terminal.pip_install() + " --no-deps --target " + terminal.quote(target);
-    for (const auto& pin : pins) install += " " + terminal.quote(pin);
+    const auto install =
+        terminal.command_of(terminal.pip_install() + " --no-deps --target " + terminal.quote(target), pins);
     fix.command = fix.command.empty() ? install : terminal.then(install, fix.command);
     fix.safety = Safety::review;
     return {fix};

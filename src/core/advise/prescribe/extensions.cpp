@@ -66,8 +66,8 @@ std::string name_of_extension(const Setup& setup) {
 Fix python_rebuild(const Setup& setup, const std::vector<ComputeCapability>& gpus) {
     const Terminal terminal(setup);
     const std::string package(published_package(setup));
-    auto command = fmt::format("{} {} {} --no-deps --no-build-isolation {}", terminal.pip_install(),
-                               terminal.reinstall_flag(), terminal.no_cache_flag(),
+    auto command = fmt::format("{} {} --no-deps --no-build-isolation {}", terminal.pip_reinstall(),
+                               terminal.no_cache_flag(),
                                package.empty() ? "." : "--no-binary " + package + " " + package);
     if (const auto version = setup.facts.value(FactName::of("package.", package));
         Version::parse(version) && terminal.quote(version) == version) {

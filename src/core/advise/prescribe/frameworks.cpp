@@ -351,7 +351,7 @@ Fixes matching_companions(const Setup& setup) {
                       "from one index",
              .command = terminal.then(
                  terminal.pip_uninstall() + packages,
-                 terminal.pip_install() + packages + " --index-url https://download.pytorch.org/whl/" +
+                 terminal.pip_install() + packages + " --index-url " + terminal.torch_index() +
                      tag.value_or(setup.platform.spark || setup.platform.jetson ? "cu130"
                                                                                 : most_portable_flavour())),
              .note = setup.facts.has("package.torch")

@@ -205,11 +205,6 @@ Words pip_words(const PackageSet& set, const Setup& setup, Into into) {
     return words;
 }
 
-std::string command_of(std::string start, const Words& words, const Terminal& terminal) {
-    for (const auto& word : words) start += " " + terminal.quote(word);
-    return start;
-}
-
 std::string torch_conda_command(const PackageSet& set, const Setup& setup, const Terminal& terminal) {
     const Build& build = *set.build;
     std::string command = terminal.conda_install();
@@ -356,13 +351,13 @@ Fix install_with(const std::string& pip_install, const PackageSet& set, const Se
     // Or else uv takes every name that PyTorch's index has, such as numpy, from there alone.
     if (is_uv && std::ranges::count(fix.pip_arguments, "--extra-index-url") > 0)
         append(fix.pip_arguments, {"--index-strategy", "unsafe-best-match"});
-    fix.command = command_of(pip_install, fix.pip_arguments, terminal);
+    fix.command = terminal.command_of(pip_install, fix.pip_arguments);
     // That page has nothing else.
     if (auto rest = member_words(set, setup, into);
         set.build != nullptr && (is_untagged(*set.build) || has_untagged_companions(*set.build)) &&
         !rest.empty()) {
         rest.push_back("torch==" + set.build->version.str());
-        fix.command = terminal.then(fix.command, command_of(pip_install, rest, terminal));
+        fix.command = terminal.then(fix.command, terminal.command_of(pip_install, rest));
     }
     for (const auto& member : set.members) {
         if (!is_compiled_here(member) || !is_to_install(member, set, setup, into)) continue;
@@ -371,7 +366,7 @@ Fix install_with(const std::string& pip_install, const PackageSet& set, const Se
             append(words, {"--no-deps", is_uv ? "--reinstall" : "--force-reinstall"});
         // The cache would hand back one that was compiled for another PyTorch.
         words.emplace_back(is_uv ? "--no-cache" : "--no-cache-dir");
-        fix.command = terminal.then(fix.command, command_of(pip_install, words, terminal));
+        fix.command = terminal.then(fix.command, terminal.command_of(pip_install, words));
         fix.note = fmt::format(
             "{} needs the nvcc of CUDA {}. Unless its makers publish a wheel for this PyTorch, it is then "
             "compiled, which is slow and which cuwhy cannot vouch for.",
@@ -385,7 +380,7 @@ Fix install_in_place(const PackageSet& set, const Setup& setup, Into into) {
     Fix fix = install_with(terminal.pip_install(), set, setup, into);
     fix.title = "install " + label_of(set, fix.install);
     if (const auto names = leftovers(set, setup); !names.empty())
-        fix.command = terminal.then(command_of(terminal.pip_uninstall(), names, terminal), fix.command);
+        fix.command = terminal.then(terminal.command_of(terminal.pip_uninstall(), names), fix.command);
     if (set.build == nullptr) return with_ways_to_last(fix, set, setup);
     const Build& build = *set.build;
     if (build.framework == Framework::torch && torch_is_from_conda(setup)) {

@@ -41,7 +41,7 @@ std::string names_of(const JetsonWheels& wheels) {
 }
 
 // `pip_install` starts the command, as in "python -m pip install".
-Fix install_wheels(const JetsonWheels& wheels, std::string pip_install, const KnownJetpack& jetpack,
+Fix install_wheels(const JetsonWheels& wheels, const std::string& pip_install, const KnownJetpack& jetpack,
                    const Setup& setup) {
     const Terminal terminal(setup);
     Fix fix{.title = fmt::format("install {}, built for {}", names_of(wheels), jetpack.label()),
@@ -65,18 +65,11 @@ Fix install_wheels(const JetsonWheels& wheels, std::string pip_install, const Kn
     }
     if (wheels.front()->file.text().empty())
         arguments.insert(arguments.end(), {"--index-url", std::string(jetpack.release->wheels.raw)});
-    for (const auto& argument : arguments) pip_install += " " + terminal.quote(argument);
-    fix.command = pip_install;
+    fix.command = terminal.command_of(pip_install, arguments);
     for (auto download = downloads.rbegin(); download != downloads.rend(); ++download)
         fix.command = terminal.then(*download, fix.command);
     if (downloads.empty()) fix.pip_arguments = arguments;
     return fix;
-}
-
-// PyPI's wheel for the CPU has the same version, and an installer would keep it.
-std::string pip_reinstall(const Setup& setup) {
-    const Terminal terminal(setup);
-    return terminal.pip_install() + " " + terminal.reinstall_flag();
 }
 
 Fix torch_for(const KnownJetpack& jetpack, const Setup& setup) {
@@ -97,8 +90,10 @@ Fix torch_for(const KnownJetpack& jetpack, const Setup& setup) {
     const Terminal terminal(setup);
     const std::string python(jetpack.release->python.raw);
     const bool is_new = has_other_python(jetpack, setup);
-    Fix fix = install_wheels(
-        wheels, is_new ? "py" + python + "/bin/python -m pip install" : pip_reinstall(setup), jetpack, setup);
+    // PyPI's wheel for the CPU has the same version, and an installer would keep it.
+    Fix fix = install_wheels(wheels,
+                             is_new ? "py" + python + "/bin/python -m pip install" : terminal.pip_reinstall(),
+                             jetpack, setup);
     if (is_new) {
         fix.title =
             fmt::format("the wheels for {} are for its own Python {}: make an environment with that and {}",
@@ -143,7 +138,7 @@ const JetsonWheel* runtimes_wheel(const KnownJetpack& jetpack, const Setup& setu
 
 Fix any_package_for(const KnownJetpack& jetpack, const Setup& setup) {
     if (const JetsonWheel* wheel = runtimes_wheel(jetpack, setup)) {
-        Fix fix = install_wheels({wheel}, pip_reinstall(setup), jetpack, setup);
+        Fix fix = install_wheels({wheel}, Terminal(setup).pip_reinstall(), jetpack, setup);
         fix.note = sentences({fix.note, assumption_of(jetpack)});
         return fix;
     }
@@ -232,13 +227,12 @@ Result<Prescription> prescribe_for_jetson(const std::vector<JetsonWish>& wishes,
         return setup.facts.has(FactName::of("package.", std::string(wheel->package.raw)));
     });
     Fix fix =
-        install_wheels(wheels, replaces ? pip_reinstall(setup) : terminal.pip_install(), jetpack, setup);
+        install_wheels(wheels, replaces ? terminal.pip_reinstall() : terminal.pip_install(), jetpack, setup);
     Prescription prescription;
     if (!unjudged.empty()) {
         prescription.warnings.push_back("not in cuwhy's tables, and left to the installer: " +
                                         join(unjudged, " "));
-        auto second = terminal.pip_install();
-        for (const auto& word : unjudged) second += " " + terminal.quote(word);
+        auto second = terminal.command_of(terminal.pip_install(), unjudged);
         if (const auto beside = wheels.front()->beside.text(); !beside.empty())
             second += " " + terminal.quote(beside);
         fix.command = terminal.then(fix.command, second);

@@ -78,11 +78,10 @@ Fix reinstall_only(const Setup& setup, std::vector<std::string> rivals, const st
     std::erase(rivals, keeper);
     Fix fix{
         .title = "remove " + join(rivals, " and ") + ", and reinstall " + keeper + ", whose files they share",
-        .command = terminal.pip_uninstall(),
+        .command = terminal.command_of(terminal.pip_uninstall(), rivals),
         .safety = Safety::review};
-    for (const auto& rival : rivals) fix.command += " " + terminal.quote(rival);
     fix.command =
-        terminal.then(fix.command, terminal.pip_install() + " " + terminal.reinstall_flag() + " --no-deps " +
+        terminal.then(fix.command, terminal.pip_reinstall() + " --no-deps " +
                                        terminal.quote(keeper + (version.empty() ? "" : "==" + version)));
     fix.install = {{keeper, version, {}}};
     return fix;
