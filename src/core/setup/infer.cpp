@@ -20,18 +20,6 @@
 namespace cuwhy {
 namespace {
 
-Fact derived(FactName name, std::string_view value, const Fact& basis, std::string reasoning,
-             bool verified = true) {
-    return {.name = std::move(name),
-            .value = std::string(value),
-            .origin = Origin::inferred,
-            .place = basis.place,
-            .text = basis.text,
-            .from = {basis.name},
-            .reasoning = std::move(reasoning),
-            .assumed = !verified || !basis.firm()};
-}
-
 bool lacks_firm(const Facts& facts, const FactName& name) {
     const Fact* fact = facts.best(name);
     return fact == nullptr || !fact->firm();
@@ -291,6 +279,17 @@ void infer_memory(Facts& facts) {
 }
 
 }  // namespace
+
+Fact derived(FactName name, std::string_view value, const Fact& basis, std::string reasoning, bool verified) {
+    return {.name = std::move(name),
+            .value = std::string(value),
+            .origin = Origin::inferred,
+            .place = basis.place,
+            .text = basis.text,
+            .from = {basis.name},
+            .reasoning = std::move(reasoning),
+            .assumed = !verified || !basis.firm()};
+}
 
 Facts infer(Facts facts, const std::vector<Frame>& frames) {
     if (lacks_firm(facts, "torch.version")) {

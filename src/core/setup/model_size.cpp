@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "setup/infer.hpp"
 #include "util/byte_size.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -35,8 +36,7 @@ std::string_view bits_in(std::string_view name) {
 }
 
 Fact estimate(FactName name, std::string_view value, const Fact& basis, std::string reasoning = {}) {
-    return {std::move(name), std::string(value), Origin::inferred,     {},  basis.place,
-            basis.text,      {basis.name},       std::move(reasoning), true};
+    return derived(std::move(name), value, basis, std::move(reasoning), /*verified=*/false);
 }
 
 }  // namespace
