@@ -19,8 +19,7 @@ std::vector<CallStack> stacks_of_time_outs(const Present& present) {
     for (const auto& reading : present.readings) {
         const Symptom& symptom = *reading.symptom;
         const auto whole = traced.find(symptom.trace);
-        const bool is_held_up = reading.effect == Effect::waited || reading.effect == Effect::cut_off;
-        if (is_held_up && whole != traced.end() && symptom.place.rank &&
+        if (is_fallout(reading) && whole != traced.end() && symptom.place.rank &&
             ranks.insert(*symptom.place.rank).second)
             stacks.push_back({.kind = CallStack::Kind::time_out,
                               .place = symptom.place,

@@ -34,6 +34,9 @@ struct Reading {
 };
 
 Reading reading_of(const Symptom& symptom);
+inline bool is_fallout(const Reading& reading) {
+    return reading.effect == Effect::waited || reading.effect == Effect::cut_off;
+}
 
 // What symptoms that are alike have in common: the signature, or the type of the exception.
 std::string kind_of(const Reading& reading);

@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::size_t kMostOutlivedNotes = 2;
 
-bool is_fallout(const Reading& reading) {
-    return reading.effect == Effect::waited || reading.effect == Effect::cut_off;
-}
-
 bool is_recent(const Symptom& symptom) {
     return symptom.progress_after < kProgressOfALiveJob || symptom.in_last_moments;
 }

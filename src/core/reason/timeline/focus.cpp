@@ -78,7 +78,7 @@ SignatureId signature_of_death(int status) {
 bool is_explained_by(const Onset& onset, const Reading& reading, bool launcher_killed) {
     const bool has_cause =
         onset.ending == Ending::failed || onset.ending == Ending::killed || onset.ending == Ending::exited;
-    if (reading.effect == Effect::waited || reading.effect == Effect::cut_off) return has_cause;
+    if (is_fallout(reading)) return has_cause;
     if (reading.effect != Effect::reported || reading.signature->role != knowledge::Role::echo) return false;
     // A launcher kills the ranks that do not end when it tells them to.
     return onset.ending == Ending::failed || onset.exit != nullptr || launcher_killed;

@@ -18,9 +18,8 @@ bool is_of_an_adapter(const Reading& reading) {
 }
 
 bool fails_to_communicate(const Reading& reading) {
-    return reading.effect == Effect::waited || reading.effect == Effect::cut_off ||
-           (reading.effect == Effect::own && reading.signature != nullptr &&
-            reading.signature->stage == Stage::collective);
+    return is_fallout(reading) || (reading.effect == Effect::own && reading.signature != nullptr &&
+                                   reading.signature->stage == Stage::collective);
 }
 
 // Later in the same log, or anywhere in another.

@@ -16,11 +16,6 @@ namespace {
 
 constexpr std::size_t kMostSuspects = 8;
 
-bool has_effect(const Present& present, Effect effect) {
-    return std::any_of(present.readings.begin(), present.readings.end(),
-                       [&](const Reading& reading) { return reading.effect == effect; });
-}
-
 // The ranks of that ending, the likeliest to have been first leading.
 std::vector<int> in_order(const Job& job, const Present& present, const Ranks& ranks, Ending ending) {
     std::set<std::string_view> faulty_hosts;
@@ -236,14 +231,12 @@ Onset find_onset(const Job& job, const Present& present, const Holdup& holdup, R
     }
 
     onset.ending = Ending::unknown;
-    const bool has_fallout = has_effect(present, Effect::waited) || has_effect(present, Effect::cut_off);
+    const bool has_fallout = std::ranges::any_of(present.readings, is_fallout);
     const auto exited = in_order(job, present, ranks, Ending::exited);
     const auto cut_off = in_order(job, present, ranks, Ending::cut_off);
     const bool all_fallout_is_labelled =
-        std::none_of(present.readings.begin(), present.readings.end(), [](const Reading& one) {
-            return (one.effect == Effect::waited || one.effect == Effect::cut_off) &&
-                   !one.symptom->place.rank;
-        });
+        std::none_of(present.readings.begin(), present.readings.end(),
+                     [](const Reading& one) { return is_fallout(one) && !one.symptom->place.rank; });
     const bool is_held_up = holdup.kind >= Holdup::Kind::partial && holdup.is_settled;
     // The time-outs may name a rank where the dumps only guess.
     const auto stragglers = find_stragglers(job, ranks);

@@ -79,8 +79,7 @@ Ranks ranks_of(const Job& job, const Present& present) {
     Ranks ranks;
     for (const auto& [number, seat] : job.seats) ranks.try_emplace(ranks.end(), number);
     for (const auto& reading : present.readings) {
-        const bool ends_a_rank = reading.effect == Effect::own || reading.effect == Effect::cut_off ||
-                                 reading.effect == Effect::waited;
+        const bool ends_a_rank = reading.effect == Effect::own || is_fallout(reading);
         if (!reading.symptom->place.rank || !ends_a_rank) continue;
         Rank& rank = ranks[*reading.symptom->place.rank];
         if (rank.error == nullptr || replaces(reading, *rank.error)) rank.error = &reading;
