@@ -70,6 +70,9 @@ struct Container {
     int restarts = 0;
     bool is_ready = false;
 
+    bool has_done_its_part() const {
+        return is_init && !is_sidecar && now.state == Run::State::ended && !now.failed();
+    }
     GpuRequest gpus() const;
     std::int64_t asks_for(std::string_view resource) const;
     // As in the name of its file under /var/log/pods.

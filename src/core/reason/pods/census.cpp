@@ -156,7 +156,7 @@ void supersede_earlier_runs(std::vector<PodJob>& jobs) {
 
 }  // namespace
 
-const kube::Event* KnownPod::last_event(std::string_view reasons) const {
+const kube::Event* last_among(const std::vector<const kube::Event*>& events, std::string_view reasons) {
     const auto wanted = words(reasons);
     const auto found = std::find_if(events.rbegin(), events.rend(), [&](const kube::Event* event) {
         return std::ranges::count(wanted, event->told.reason) > 0;

@@ -6,6 +6,9 @@
 
 namespace cuwhy::reason {
 
+// The last with one of these reasons, which spaces part; null if there is none.
+const kube::Event* last_among(const std::vector<const kube::Event*>& events, std::string_view reasons);
+
 // All that is known of one pod. Its object may be gone, or not among the input.
 struct KnownPod : kube::Pod {
     std::vector<const kube::Event*> events;  // oldest first
@@ -15,8 +18,7 @@ struct KnownPod : kube::Pod {
     std::optional<int> index;
 
     bool has_object() const { return !phase.empty(); }
-    // The last with one of these reasons, which spaces part; null if there is none.
-    const kube::Event* last_event(std::string_view reasons) const;
+    const kube::Event* last_event(std::string_view reasons) const { return last_among(events, reasons); }
 };
 
 // One place in a job, and the pods that held it in turn.

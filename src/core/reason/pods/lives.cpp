@@ -242,9 +242,7 @@ std::vector<Life> lives_of(const KnownPod& pod, const Census& census) {
         lives.push_back(std::move(life));
     };
     for (const auto& one : pod.spec.containers) {
-        const bool got_over_it =
-            one.is_init && !one.is_sidecar && one.now.state == RunState::ended && !one.now.failed();
-        if (one.last.failed() && one.now.state != RunState::waiting && !got_over_it)
+        if (one.last.failed() && one.now.state != RunState::waiting && !one.has_done_its_part())
             add_earlier(after_run(pod, one, one.last), one.name, one.number_of(one.last));
     }
     Life present = present_life(pod, census);

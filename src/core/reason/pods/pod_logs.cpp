@@ -25,12 +25,10 @@ void drop_harmless_errors(Evidence& evidence, const Life& life, const kube::PodL
     const auto& containers = life.pod->spec.containers;
     const auto own = std::ranges::find(containers, log.container, &kube::Container::name);
     if (own == containers.end() || &*own == life.container) return;
-    const bool has_done_its_part =
-        own->is_init && !own->is_sidecar && own->now.state == kube::Run::State::ended && !own->now.failed();
     // With `python train.py | tee log`, a container that failed ends well.
     const bool is_main = &*own == life.pod->spec.main_container() && !own->has_probe;
     std::erase_if(evidence.symptoms, [&](const Symptom& symptom) {
-        return has_done_its_part ||
+        return own->has_done_its_part() ||
                (symptom.signature.empty() && !(is_main && symptom.form == Symptom::Form::raised));
     });
     evidence.last_errors.clear();

@@ -18,25 +18,17 @@ const kube::Condition* first_condition(const PodJob& job, std::string_view types
     return nullptr;
 }
 
-const kube::Event* last_event_of(const PodJob& job, std::string_view reasons) {
-    const auto wanted = words(reasons);
-    const auto found = std::find_if(job.events.rbegin(), job.events.rend(), [&](const kube::Event* event) {
-        return std::ranges::count(wanted, event->told.reason) > 0;
-    });
-    return found == job.events.rend() ? nullptr : *found;
-}
-
 std::optional<kube::Told> refusal_of(const PodJob& job) {
     const auto* condition = first_condition(job, "ReplicaFailure");
     if (condition != nullptr && !condition->told.message.empty()) return condition->told;
-    const auto* event = last_event_of(job, "FailedCreate FailedCreatePod");
+    const auto* event = last_among(job.events, "FailedCreate FailedCreatePod");
     if (event == nullptr) return std::nullopt;
     // The events of a ReplicaSet that a rollout has replaced stay for an hour.
     const auto has_conditions = [](const kube::Workload* one) {
         return one->kind == "Deployment" && !one->conditions.empty();
     };
     if (condition == nullptr && std::ranges::any_of(job.workloads, has_conditions)) return std::nullopt;
-    const auto* made = last_event_of(job, "SuccessfulCreate SuccessfulCreatePod");
+    const auto* made = last_among(job.events, "SuccessfulCreate SuccessfulCreatePod");
     const bool is_over = made != nullptr && made->time > event->time;
     return is_over || contains(event->told.message, "already exists") ? std::nullopt
                                                                       : std::optional(event->told);
@@ -50,7 +42,7 @@ Life life_of_workloads(const PodJob& job) {
     if (job.is_a_replica) return {};
     const auto* own = job.workloads.empty() ? nullptr : job.workloads.front();
     const auto* failure = first_condition(job, "Failed FailureTarget");
-    const auto* event = last_event_of(job, "Completed DeadlineExceeded BackoffLimitExceeded");
+    const auto* event = last_among(job.events, "Completed DeadlineExceeded BackoffLimitExceeded");
     const bool is_described = own == nullptr || own->conditions.empty();
     if (is_described ? event != nullptr && event->told.reason == "Completed"
                      : own->has("Complete") || own->has("Completed") || own->has("Succeeded"))
