@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "util/move_to_end.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::kube {
-namespace {
-
-template <typename T>
-void append_all(std::vector<T>& to, std::vector<T>& from) {
-    to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
-}
-
-}  // namespace
 
 std::string_view value_of(const Labels& labels, std::string_view key) {
     const auto found = labels.find(key);
@@ -131,16 +124,16 @@ bool Node::has_gpus() const {
 }
 
 void Objects::merge(Objects other) {
-    append_all(pods, other.pods);
-    append_all(workloads, other.workloads);
-    append_all(events, other.events);
-    append_all(nodes, other.nodes);
-    append_all(quotas, other.quotas);
-    append_all(logs, other.logs);
-    append_all(loose_variables, other.loose_variables);
+    move_to_end(other.pods, pods);
+    move_to_end(other.workloads, workloads);
+    move_to_end(other.events, events);
+    move_to_end(other.nodes, nodes);
+    move_to_end(other.quotas, quotas);
+    move_to_end(other.logs, logs);
+    move_to_end(other.loose_variables, loose_variables);
     if (other.runtime_classes) {
         if (!runtime_classes) runtime_classes.emplace();
-        append_all(*runtime_classes, *other.runtime_classes);
+        move_to_end(*other.runtime_classes, *runtime_classes);
     }
     is_outdated |= other.is_outdated;
     now = std::max(now, other.now);

@@ -1,17 +1,10 @@
 #include "model/evidence.hpp"
 
 #include <algorithm>
-#include <iterator>
+
+#include "util/move_to_end.hpp"
 
 namespace cuwhy {
-namespace {
-
-template <typename T>
-void move_to_end(std::vector<T>& from, std::vector<T>& to) {
-    to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
-}
-
-}  // namespace
 
 void Evidence::merge(Evidence other) {
     move_to_end(other.symptoms, symptoms);
