@@ -214,9 +214,7 @@ std::int64_t unstarted_gpus(const Facts& facts) {
     const auto held = std::ranges::count_if(facts.all("pci.driver"),
                                             [](const Fact* driver) { return driver->value == "nvidia"; });
     // NVML also leaves out the GPUs whose files this process cannot open.
-    const auto within_reach = std::ranges::count_if(facts.all("device.access"), [](const Fact* file) {
-        return file->is("device.access=ok") && !file->subject.empty() && is_digit(file->subject.back());
-    });
+    const auto within_reach = std::ranges::count_if(facts.all("device.access"), is_an_open_card);
     return within_reach < held ? 0 : std::max<std::int64_t>(held - started, 0);
 }
 

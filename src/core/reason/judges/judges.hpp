@@ -37,6 +37,8 @@ void judge_sources(const Setup& setup, Findings& findings);
 bool is_geforce(const Facts& facts);
 // Such cards sit in any slot and any case, where narrow links and heat are ordinary.
 bool is_desktop_card(std::string_view name);
+// Of the fact `device.access`: whether it is of one GPU, as /dev/nvidia0 is, and this process can open it.
+bool is_an_open_card(const Fact* device);
 // How many GPUs the kernel module holds, and NVML does not list.
 std::int64_t unstarted_gpus(const Facts& facts);
 // Whether a slow GPU or a broken link could explain the failure, if there is one.

@@ -51,13 +51,14 @@ Finding unloaded_module(const Setup& setup) {
             "driver-missing", facts.has("pci.gpu") ? Confidence::certain : Confidence::likely};
 }
 
+bool is_card(const Fact* device) {
+    return !device->subject.empty() && is_digit(device->subject.back());
+}
+
 MaybeFinding judge_device_files(const Setup& setup) {
     const Facts& facts = setup.measured;
     const auto devices = facts.all("device.access");
-    const auto is_card = [](const Fact* device) { return is_digit(device->subject.back()); };
-    const bool some_card_opens = std::any_of(devices.begin(), devices.end(), [&](const Fact* device) {
-        return !device->subject.empty() && is_card(device) && device->is("device.access=ok");
-    });
+    const bool some_card_opens = std::ranges::any_of(devices, is_an_open_card);
     for (const auto* device : devices) {
         // A job's share of a machine leaves the other cards closed.
         if (device->subject.empty() || (is_card(device) && some_card_opens)) continue;
@@ -266,6 +267,10 @@ void add_healthy_access(const Facts& facts, Findings& findings) {
 }
 
 }  // namespace
+
+bool is_an_open_card(const Fact* device) {
+    return is_card(device) && device->is("device.access=ok");
+}
 
 void judge_machine(const Setup& setup, Findings& findings) {
     const Facts& facts = setup.measured;
