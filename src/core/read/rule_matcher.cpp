@@ -57,6 +57,13 @@ void extract(const knowledge::Extractor& extractor, const Pattern& pattern, cons
 
 }  // namespace
 
+bool triggers(const knowledge::Signature& signature, std::string_view line) {
+    const auto& trigger = trigger_of(static_cast<unsigned>(&signature - knowledge::signatures().data()));
+    const auto holds = [&](std::string_view literal) { return contains_caseless(line, literal); };
+    return std::ranges::any_of(trigger.source.text, holds) && trigger.pattern.found_in(line) &&
+           !trigger.is_vetoed_by(line);
+}
+
 void RuleMatcher::load(std::string_view line) {
     line_ = line;
     scan_literals(Literals::all, line, hits_);

@@ -19,6 +19,9 @@ struct Extracted {
     std::string value;
 };
 
+// Tries one signature without the scanner, which a check of the machine need not load.
+bool triggers(const knowledge::Signature& signature, std::string_view line);
+
 // Tries the knowledge's rules on one line. The line must outlive the calls that follow load().
 class RuleMatcher {
 public:

@@ -2,35 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-#include <mutex>
-
 #include "knowledge/tables.hpp"
-#include "util/pattern.hpp"
+#include "read/rule_matcher.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::reason {
 namespace {
 
-bool is_found(std::string_view source, std::string_view line) {
-    // A fleet has thousands of Xids, and a pattern is dear to compile.
-    static std::map<std::string_view, Pattern> patterns;
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    return patterns.try_emplace(source, source, Pattern::Case::any).first->second.found_in(line);
-}
-
-bool triggers(const knowledge::Trigger& trigger, std::string_view line) {
-    const auto holds = [&](std::string_view literal) { return contains_caseless(line, literal); };
-    return std::ranges::any_of(trigger.text, holds) && is_found(trigger.pattern, line) &&
-           (trigger.unless.empty() || !is_found(trigger.unless, line));
-}
-
 const knowledge::Signature* signature_of(std::string_view line) {
     const knowledge::Signature* found = nullptr;
     for (const auto& signature : knowledge::signatures()) {
-        if (signature.among_ranks != knowledge::AmongRanks::kernel || !triggers(signature.trigger, line))
+        if (signature.among_ranks != knowledge::AmongRanks::kernel || !read::triggers(signature, line))
             continue;
         if (found == nullptr || signature.role == knowledge::Role::noise) found = &signature;
     }
