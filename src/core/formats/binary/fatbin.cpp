@@ -35,8 +35,7 @@ void add_container(GpuCode& code, const Region& entries, std::string header) {
         // 1 is PTX and 2 machine code; the rest, such as link-time IR, runs on no GPU.
         if (entry.u16(0) != 1 && entry.u16(0) != 2) continue;
         const auto target = target_of(entry);
-        ++code.targets[target].entries;
-        if (seen.insert(target).second) ++code.targets[target].containers;
+        if (seen.insert(target).second) ++code.targets[target];
         if (target.ptx) code.ptx_isa = std::max(code.ptx_isa, Version{entry.u16(26), entry.u16(24)});
     }
     if (!seen.empty()) ++code.containers;
@@ -91,10 +90,10 @@ std::vector<std::string> GpuCode::names(bool ptx) const {
 
 std::vector<std::string> GpuCode::usual_names() const {
     std::size_t most = 0;
-    for (const auto& [target, tally] : targets) most = std::max(most, tally.containers);
+    for (const auto& [target, tally] : targets) most = std::max(most, tally);
     std::vector<std::string> names;
     for (const auto& [target, tally] : targets) {
-        if (tally.containers * 2 > most) names.push_back(target.name());
+        if (tally * 2 > most) names.push_back(target.name());
     }
     return names;
 }

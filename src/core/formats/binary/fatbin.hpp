@@ -22,12 +22,7 @@ struct GpuTarget {
 
 // The GPU code in a file. nvcc writes one container for each source file, with an entry for each target.
 struct GpuCode {
-    struct Tally {
-        std::size_t entries = 0;
-        std::size_t containers = 0;
-    };
-
-    std::map<GpuTarget, Tally> targets;
+    std::map<GpuTarget, std::size_t> targets;  // with how many containers have each
     std::size_t containers = 0;
     Version ptx_isa;  // the newest of any PTX
     bool damaged = false;
