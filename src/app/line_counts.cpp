@@ -1,8 +1,8 @@
 #include "app/line_counts.hpp"
 
+#include "formats/text/json_lines.hpp"
 #include "host/lent_bytes.hpp"
 #include "util/count_bytes.hpp"
-#include "util/text.hpp"
 
 namespace cuwhy::app {
 
@@ -11,8 +11,7 @@ Result<std::string> LineCounts::read_at(std::uint64_t offset, std::size_t count)
     const bool is_next = count == host::kFilePiece && offset == std::uint64_t{count} * feeds_.size();
     if (!piece || piece->empty() || !is_next || may_hold_records_) return piece;
     feeds_.push_back(count_bytes(*piece, [](unsigned char byte) { return byte == '\n'; }));
-    may_hold_records_ = contains(*piece, "{\"") || contains(*piece, "{ \"") || piece->ends_with('{') ||
-                        piece->ends_with("{ ");
+    may_hold_records_ = formats::may_hold_a_record(*piece);
     return piece;
 }
 

@@ -4,6 +4,7 @@
 
 #include "formats/limits.hpp"
 #include "formats/text/log_record.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::formats {
 namespace {
@@ -16,6 +17,10 @@ bool may_open_record(std::string_view text) {
 }
 
 }  // namespace
+
+bool may_hold_a_record(std::string_view piece) {
+    return contains(piece, "{\"") || contains(piece, "{ \"") || piece.ends_with('{') || piece.ends_with("{ ");
+}
 
 void JsonLines::write(std::string_view piece) {
     if (piece.empty()) return;

@@ -7,6 +7,9 @@
 
 namespace cuwhy::formats {
 
+// False only if no record opens in this piece of a text.
+bool may_hold_a_record(std::string_view piece);
+
 // Replaces each log record that is written as JSON by its text, on the same line. All other text
 // passes through without a copy.
 class JsonLines {
