@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "advise/room.hpp"
-#include "compat/builds.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::advise {

@@ -1,7 +1,5 @@
 #include "compat/arm.hpp"
 
-#include <algorithm>
-
 #include "compat/kernels.hpp"
 #include "compat/traits.hpp"
 #include "util/pattern.hpp"

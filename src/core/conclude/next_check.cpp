@@ -6,7 +6,6 @@
 #include "advise/advise.hpp"
 #include "advise/terminal.hpp"
 #include "conclude/unplaced.hpp"
-#include "util/text.hpp"
 
 namespace cuwhy::conclude {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "util/byte_size.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"

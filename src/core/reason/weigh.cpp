@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "knowledge/programs.hpp"
 #include "knowledge/questions.hpp"

@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "advise/needs.hpp"
 #include "advise/prescribe/sets.hpp"
 #include "setup/arm.hpp"
 

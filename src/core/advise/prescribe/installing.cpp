@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "advise/needs.hpp"
 #include "advise/prescribe/jetson.hpp"
 #include "advise/prescribe/project_edit.hpp"
 #include "advise/terminal.hpp"
-#include "compat/builds.hpp"
 #include "compat/traits.hpp"
 #include "util/text.hpp"
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "advise/needs.hpp"
-#include "advise/prescribe/installing.hpp"
+#include "advise/prescribe/catalog.hpp"
 #include "advise/prescribe/prescribers.hpp"
 #include "advise/terminal.hpp"
 #include "compat/traits.hpp"

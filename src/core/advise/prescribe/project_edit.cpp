@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "advise/prescribe/installing.hpp"
 #include "advise/terminal.hpp"
 #include "util/text.hpp"

@@ -11,7 +11,6 @@
 #include "reason/pods/job_story.hpp"
 #include "reason/pods/private_values.hpp"
 #include "reason/timeline/timeline.hpp"
-#include "util/text.hpp"
 
 namespace cuwhy::reason {
 namespace {
