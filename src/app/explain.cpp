@@ -67,7 +67,7 @@ Result<Report> explain_process(const std::string& pid, const std::vector<std::st
                                const ExplainOptions& options) {
     auto consultation = Consultation::open(options.tried, options.answers, options.has_cuwhy);
     if (!consultation) return consultation.error();
-    if (const auto given = describe_machine(options.machine); !given) return given.error();
+    if (const auto given = check_options(options.machine); !given) return given.error();
     auto logs = paths.empty() ? Evidence{} : inputs::read_inputs(paths);
     if (!logs) return logs.error();
     const auto testimony = examine_process(pid, std::move(*logs), options.machine);

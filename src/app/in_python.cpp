@@ -70,7 +70,7 @@ Result<Report> explain_in_python(ByteSource& traceback, const std::string& sourc
                                  const PythonProcess& process, const ExplainOptions& options) {
     auto consultation = Consultation::open(options.tried, options.answers, options.has_cuwhy);
     if (!consultation) return consultation.error();
-    if (const auto given = describe_machine(options.machine); !given) return given.error();
+    if (const auto given = check_options(options.machine); !given) return given.error();
     auto logs = read::read_log(traceback, source);
     if (!logs) return logs.error();
     if (!process.memory_snapshot.empty()) logs->merge(memory_at_exception(process.memory_snapshot));

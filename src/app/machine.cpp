@@ -1,6 +1,7 @@
 #include "app/machine.hpp"
 
 #include <cerrno>
+#include <utility>
 
 #include "app/choices.hpp"
 #include "app/site.hpp"
@@ -10,6 +11,7 @@
 #include "host/terminal.hpp"
 #include "inspect/inspect.hpp"
 #include "inspect/machine/nvml.hpp"
+#include "inspect/python/environment.hpp"
 #include "inspect/snapshot_json.hpp"
 #include "inspect/stand_ins.hpp"
 
@@ -101,6 +103,16 @@ Result<Snapshot> describe_machine(const MachineOptions& options, const std::vect
         snapshot->facts.add({"shell", "cmd", Origin::given});
     settle_choices(*snapshot);
     return snapshot;
+}
+
+Result<Done> check_options(MachineOptions options, const host::Host& host) {
+    options.here = false;
+    const auto env = options.root.empty() ? std::exchange(options.env, {}) : "";
+    if (const auto rest = describe_machine(options, {}, host); !rest) return rest.error();
+    if (env.empty()) return Done{};
+    inspect::Survey survey(host);
+    const auto named = inspect::named_environment(survey, env);
+    return named ? Result<Done>(Done{}) : named.error();
 }
 
 }  // namespace cuwhy::app

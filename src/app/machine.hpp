@@ -30,6 +30,9 @@ struct MachineOptions {
 Result<Snapshot> describe_machine(const MachineOptions& options, const std::vector<std::string>& paths = {},
                                   const host::Host& host = host::real());
 
+// Fails as describe_machine() would, but asks no driver and reads no packages of this machine.
+Result<Done> check_options(MachineOptions options, const host::Host& host = host::real());
+
 // `-` is standard input. Errors name the file.
 Result<Snapshot> load_snapshot(const std::string& path, const host::Host& host = host::real());
 

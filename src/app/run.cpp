@@ -63,7 +63,7 @@ Result<RunPlan> plan_of(const RunOptions& options) {
     auto side_logs = side_logs_of(options, plan.verify.job);
     if (!side_logs) return side_logs.error();
     // Now, and not after a day's training.
-    if (const auto given = describe_machine(options.machine); !given) return given.error();
+    if (const auto given = check_options(options.machine); !given) return given.error();
     plan.verify.limit = *limit;
     plan.verify.most_reruns = static_cast<std::size_t>(reruns);
     plan.verify.instruments = {std::move(*side_logs), !options.no_stacks};
