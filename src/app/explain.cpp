@@ -44,12 +44,16 @@ Result<Report> explain_evidence(const ExplainOptions& options, const host::Host&
                                 const std::function<Result<Evidence>()>& read) {
     auto consultation = Consultation::open(options.tried, options.answers, options.has_cuwhy);
     if (!consultation) return consultation.error();
-    auto machine = describe_machine(options.machine, {}, host);
+    // Where the input may name the Python to read, the machine waits for it, so that NVML is asked only once.
+    auto early = options.machine;
+    const bool waits = kOnWindows && early.here && early.env.empty() && early.snapshot.empty();
+    if (waits) early.here = false;
+    auto machine = describe_machine(early, {}, host);
     if (!machine) return machine.error();
     Result<Evidence> evidence = read();
     if (!evidence) return evidence.error();
-    if (const auto own = machine_that_ran(*evidence, options, host))
-        machine = describe_machine(*own, {}, host);
+    if (const auto own = machine_that_ran(*evidence, options, host); own || waits)
+        machine = describe_machine(own.value_or(options.machine), {}, host);
     if (!machine) return machine.error();
     evidence->merge({.facts = without_overruled_loans(machine->facts, evidence->facts),
                      .warnings = std::move(machine->warnings)});
