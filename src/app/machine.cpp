@@ -6,6 +6,7 @@
 #include "app/choices.hpp"
 #include "app/site.hpp"
 #include "app/systems.hpp"
+#include "compat/arm.hpp"
 #include "formats/text/wide_text.hpp"
 #include "host/rooted_host.hpp"
 #include "host/terminal.hpp"
@@ -18,7 +19,7 @@
 namespace cuwhy::app {
 namespace {
 
-Result<Snapshot> survey_machine(const MachineOptions& options, const Facts& system,
+Result<Snapshot> survey_machine(const MachineOptions& options, std::string_view cpu,
                                 const std::vector<std::string>& paths, const host::Host& host) {
     const bool image = !options.root.empty();
     const bool live = options.here && !image && options.snapshot.empty();
@@ -28,8 +29,7 @@ Result<Snapshot> survey_machine(const MachineOptions& options, const Facts& syst
         .env = options.env,
         .image = image,
         .paths = paths,
-        .cpu = inspect::cpu_beside(options.gpus)};
-    if (request.cpu.empty()) request.cpu = system.value("host.cpu");
+        .cpu = std::string(cpu)};
     if (options.gpus.empty() || options.driver.empty())
         request.nvml_command = {host::own_executable(), kNvmlCommand};
     if (!image) return inspect::take_snapshot(host, request);
@@ -76,15 +76,17 @@ Result<Snapshot> load_snapshot(const std::string& path, const host::Host& host) 
 Result<Snapshot> describe_machine(const MachineOptions& options, const std::vector<std::string>& paths,
                                   const host::Host& host) {
     // First, so that a mistyped option is told at once.
-    if (const auto given = inspect::with_stand_ins({}, options.gpus, options.driver); !given)
-        return given.error();
+    const auto given = inspect::with_stand_ins({}, options.gpus, options.driver);
+    if (!given) return given.error();
+    const bool is_arm = compat::comes_only_with_arm(given->value("gpu.name"),
+                                                    ComputeCapability::parse(given->value("gpu.capability")));
     const auto system = facts_of_system(options.system, options.jetpack);
     if (!system) return system.error();
-    if (options.system == "windows" && !inspect::cpu_beside(options.gpus).empty())
+    if (options.system == "windows" && is_arm)
         return Error{"--system: that GPU comes only in Arm machines, which cuwhy knows only with Linux"};
     const auto site = options.site == SiteUse::none ? inspect::Site{} : inspect::read_site(host);
     if (!site) return site.error();
-    auto snapshot = survey_machine(options, *system, paths, host);
+    auto snapshot = survey_machine(options, is_arm ? "aarch64" : system->value("host.cpu"), paths, host);
     if (!snapshot) return snapshot;
     if (!options.snapshot.empty()) {
         auto saved = load_snapshot(options.snapshot, host);

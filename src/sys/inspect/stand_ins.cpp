@@ -85,12 +85,4 @@ Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>&
     return result;
 }
 
-std::string cpu_beside(const std::vector<std::string>& lists_of_gpus) {
-    const auto given = with_stand_ins({}, lists_of_gpus, {});
-    const bool is_arm =
-        given && compat::comes_only_with_arm(given->value("gpu.name"),
-                                             ComputeCapability::parse(given->value("gpu.capability")));
-    return is_arm ? "aarch64" : "";
-}
-
 }  // namespace cuwhy::inspect

@@ -19,7 +19,4 @@ struct StandInSources {
 Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>& lists_of_gpus,
                              const std::string& driver, const StandInSources& sources = {});
 
-// "aarch64" if those GPUs come only with such a processor; otherwise empty.
-std::string cpu_beside(const std::vector<std::string>& lists_of_gpus);
-
 }  // namespace cuwhy::inspect
