@@ -128,7 +128,7 @@ void survey_package(Python& python, const Package& package) {
         survey.note(FactName::of("package.", package.name), package.version);
     if (!extends_torch) return;
 
-    const auto wanted = required_versions(header_start(survey.host, package.metadata), "torch");
+    const auto wanted = required_versions(survey.host, package, "torch").value_or("");
     if (!wanted.empty())
         survey.quote("extension.torch", wanted, package.name, package.metadata,
                      "Requires-Dist: torch" + wanted);

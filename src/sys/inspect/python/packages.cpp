@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "inspect/defines.hpp"
 #include "inspect/dlls/names.hpp"
 #include "inspect/files/walk.hpp"
 #include "util/path.hpp"
@@ -93,20 +94,6 @@ void note_shared_file(Survey& survey, const std::string& path, const Claims& cla
                  path + " is the copy of " + owners[0] + ", which replaced that of " + join(losers, " and "));
 }
 
-std::optional<std::string> requirement_on(std::string_view metadata, std::string_view name) {
-    constexpr std::string_view kField = "\nRequires-Dist: ";
-    for (auto at = metadata.find(kField); at != metadata.npos; at = metadata.find(kField, at + 1)) {
-        auto line = metadata.substr(at + kField.size());
-        line = line.substr(0, line.find_first_of(";\r\n"));
-        const auto required = package_name(line.substr(0, line.find_first_of(" (<>=!~[")));
-        if (required != name && !(name.ends_with('-') && required.starts_with(name))) continue;
-        std::string versions(line.substr(required.size()));
-        std::erase_if(versions, [](char c) { return c == ' ' || c == '(' || c == ')'; });
-        return versions;
-    }
-    return std::nullopt;
-}
-
 }  // namespace
 
 std::string package_name(std::string_view name) {
@@ -165,12 +152,29 @@ void note_packages(Survey& survey, const Packages& packages) {
     }
 }
 
-std::string required_versions(std::string_view metadata, std::string_view name) {
-    return requirement_on(metadata, name).value_or("");
+const std::vector<Need>& needs_of(const host::Host& host, const Package& package) {
+    constexpr std::string_view kField = "\nRequires-Dist: ";
+    if (package.known_needs) return *package.known_needs;
+    auto& needs = package.known_needs.emplace();
+    const auto metadata = header_start(host, package.metadata);
+    const auto end_of_header = metadata.find("\n\n");
+    for (auto at = metadata.find(kField); at != metadata.npos; at = metadata.find(kField, at + 1)) {
+        auto line = std::string_view(metadata).substr(at + kField.size());
+        line = line.substr(0, line.find_first_of("\r\n"));
+        auto name = package_name(line.substr(0, line.find_first_of(" (<>=!~[;")));
+        std::string versions(line.substr(0, line.find(';')).substr(name.size()));
+        std::erase_if(versions, [](char c) { return c == ' ' || c == '(' || c == ')'; });
+        needs.push_back({std::move(name), std::move(versions), std::string(line), at < end_of_header});
+    }
+    return needs;
 }
 
-bool depends_on(std::string_view metadata, std::string_view name) {
-    return requirement_on(metadata, name).has_value();
+std::optional<std::string> required_versions(const host::Host& host, const Package& package,
+                                             std::string_view name) {
+    for (const auto& need : needs_of(host, package)) {
+        if (need.name == name || (name.ends_with('-') && need.name.starts_with(name))) return need.versions;
+    }
+    return std::nullopt;
 }
 
 }  // namespace cuwhy::inspect

@@ -9,11 +9,20 @@ struct PackageFile {
     std::optional<std::int64_t> size;  // as it was installed
 };
 
+// A `Requires-Dist` of a package's metadata.
+struct Need {
+    std::string name;
+    std::string versions;  // "==2.5.1"
+    std::string line;      // all of the field's value
+    bool is_in_header = true;
+};
+
 struct Package {
     std::string name;
     std::string version;   // empty for files that no installer recorded
     std::string metadata;  // the path of that file
     std::vector<PackageFile> libraries;
+    mutable std::optional<std::vector<Need>> known_needs;  // kept for needs_of()
 };
 using Packages = std::vector<Package>;
 
@@ -23,9 +32,10 @@ const Package* find_package(const Packages& packages, std::string_view name);
 // The versions of the packages that bear on GPUs, and the files that several of them install.
 void note_packages(Survey& survey, const Packages& packages);
 
-// "==2.5.1", from the first `Requires-Dist` whose name is `name`, or starts with it if it ends in a dash.
-std::string required_versions(std::string_view metadata, std::string_view name);
-bool depends_on(std::string_view metadata, std::string_view name);
+const std::vector<Need>& needs_of(const host::Host& host, const Package& package);
+// Of the first need whose name is `name`, or starts with it if it ends in a dash; absent if there is none.
+std::optional<std::string> required_versions(const host::Host& host, const Package& package,
+                                             std::string_view name);
 // Lower case, with dashes for underscores and dots.
 std::string package_name(std::string_view name);
 bool is_library_name(std::string_view path);

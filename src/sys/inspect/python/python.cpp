@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "inspect/defines.hpp"
 #include "inspect/machine/machine.hpp"
 #include "inspect/project_manager.hpp"
 #include "inspect/python/requirements.hpp"
@@ -87,8 +86,8 @@ void Python::open_wheels_for(const LoadProblems& problems, Process& process) con
 
 bool Python::has_dependent(std::initializer_list<std::string_view> names) const {
     return std::ranges::any_of(packages, [&](const Package& package) {
-        const auto metadata = header_start(survey.host, package.metadata);
-        return std::ranges::all_of(names, [&](auto name) { return depends_on(metadata, name); });
+        return std::ranges::all_of(
+            names, [&](auto name) { return required_versions(survey.host, package, name).has_value(); });
     });
 }
 

@@ -4,34 +4,12 @@
 
 #include "compat/markers.hpp"
 #include "compat/releases.hpp"
-#include "inspect/defines.hpp"
-#include "util/text.hpp"
 
 namespace cuwhy::inspect {
 namespace {
 
-constexpr std::string_view kField = "\nRequires-Dist: ";
-
-struct Need {
-    std::string name;
-    std::string line;
-};
-
-template <typename Wanted>
-std::vector<Need> needs_of(const Survey& survey, const Package& package, Wanted is_wanted) {
-    const auto metadata = header_start(survey.host, package.metadata);
-    const auto header = std::string_view(metadata).substr(0, metadata.find("\n\n"));
-    std::vector<Need> needs;
-    for (auto at = header.find(kField); at != header.npos; at = header.find(kField, at + 1)) {
-        auto line = header.substr(at + kField.size());
-        line = line.substr(0, line.find_first_of("\r\n"));
-        auto name = package_name(line.substr(0, line.find_first_of(" (<>=!~[;")));
-        if (is_wanted(name)) needs.push_back({std::move(name), std::string(line)});
-    }
-    return needs;
-}
-
 bool applies(const Need& need, const compat::MarkerValues& values) {
+    if (!need.is_in_header) return false;
     const auto marker = need.line.find(';');
     return marker == need.line.npos || compat::marker_holds(need.line.substr(marker + 1), values) == true;
 }
@@ -51,7 +29,7 @@ void note_requirements(Survey& survey, const Packages& packages) {
     std::map<std::string, std::string> followers;
     for (const auto& package : packages) {
         if (!compat::cuda_source(package.name)) continue;
-        for (const auto& need : needs_of(survey, package, [](const auto&) { return true; })) {
+        for (const auto& need : needs_of(survey.host, package)) {
             if (applies(need, values)) followers.emplace(need.name, package.name);
         }
     }
@@ -65,12 +43,10 @@ void note_requirements(Survey& survey, const Packages& packages) {
             survey.note("compiled_for_torch", package.name, {},
                         leader == followers.end() ? "" : leader->second);
         if (leader != followers.end()) continue;
-        for (const auto& need : needs_of(survey, package, may_move)) {
-            const auto field = std::string(kField) + need.line;
-            if (const auto versions = required_versions(field, need.name);
-                !versions.empty() && applies(need, values))
-                survey.quote("requirement", need.name + versions, package.name, package.metadata,
-                             field.substr(1));
+        for (const auto& need : needs_of(survey.host, package)) {
+            if (may_move(need.name) && !need.versions.empty() && applies(need, values))
+                survey.quote("requirement", need.name + need.versions, package.name, package.metadata,
+                             "Requires-Dist: " + need.line);
         }
     }
 }

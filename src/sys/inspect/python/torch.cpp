@@ -100,8 +100,8 @@ void note_compiled_cudnn(Python& python, const std::string& folder) {
     // Otherwise it takes a large symbol table, which is worth reading only if cuDNN is not the pinned one.
     const auto* package = find_package(python.packages, "torch");
     const auto loaded = survey.facts().version("cudnn.version");
-    const auto pinned = required_versions(
-        package == nullptr ? "" : header_start(survey.host, package->metadata), "nvidia-cudnn-");
+    const auto pinned =
+        package == nullptr ? "" : required_versions(survey.host, *package, "nvidia-cudnn-").value_or("");
     if (!loaded ||
         (pinned.starts_with("==") && Version::parse(pinned.substr(2)).value_or(Version()).within(*loaded)))
         return;

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include "inspect/defines.hpp"
 #include "inspect/dlls/names.hpp"
 #include "inspect/files/files.hpp"
 #include "inspect/python/variants.hpp"
@@ -89,7 +88,7 @@ void import_package(WindowsPython& python, const Package& package) {
     survey.note("extension.package", package.name, {}, subject);
     if (extends_torch) {
         survey.state("load.after=torch", {}, subject);
-        const auto wanted = required_versions(header_start(survey.host, package.metadata), "torch");
+        const auto wanted = required_versions(survey.host, package, "torch").value_or("");
         if (!wanted.empty())
             survey.quote("extension.torch", wanted, package.name, package.metadata,
                          "Requires-Dist: torch" + wanted);

@@ -54,7 +54,7 @@ void survey_jax_plugin(Python& python, const Package& plugin, int cuda) {
     const bool first = claim_framework(python.survey, "jax");
     survey.note("jax.cuda", std::to_string(cuda), plugin.metadata);
     const auto folder = python.environment.module(survey.host, fmt::format("jax_plugins/xla_cuda{}", cuda));
-    const auto required = required_versions(header_start(survey.host, plugin.metadata), "nvidia-cudnn-");
+    const auto required = required_versions(survey.host, plugin, "nvidia-cudnn-").value_or("");
     const auto oldest_cudnn =
         contains(required, ">=") ? Version::parse(required.substr(required.find(">=") + 2)) : std::nullopt;
     if (folder.empty() || !oldest_cudnn)
