@@ -123,15 +123,10 @@ void survey_package(Python& python, const Package& package) {
     const bool optional = is_optional_speedup(python, package, files);
     for (auto& file : files)
         note_extension(survey, std::move(file.examined), package.name, optional ? "optional" : file.role);
-    if (!files.empty() && !package.version.empty() &&
-        !survey.facts().has(FactName::of("package.", package.name)))
-        survey.note(FactName::of("package.", package.name), package.version);
+    if (!files.empty()) note_version(survey, package);
     if (!extends_torch) return;
 
-    const auto wanted = required_versions(survey.host, package, "torch").value_or("");
-    if (!wanted.empty())
-        survey.quote("extension.torch", wanted, package.name, package.metadata,
-                     "Requires-Dist: torch" + wanted);
+    note_wanted_torch(survey, package);
     if (!python.with_torch) return;
     const auto attempt = python.attempt("import " + package.name, Confidence::likely);
     survey.note("extension.package", package.name, {}, attempt.subject);

@@ -152,6 +152,18 @@ void note_packages(Survey& survey, const Packages& packages) {
     }
 }
 
+void note_version(Survey& survey, const Package& package) {
+    const auto name = FactName::of("package.", package.name);
+    if (!package.version.empty() && !survey.facts().has(name)) survey.note(name, package.version);
+}
+
+void note_wanted_torch(Survey& survey, const Package& package) {
+    const auto wanted = required_versions(survey.host, package, "torch").value_or("");
+    if (!wanted.empty())
+        survey.quote("extension.torch", wanted, package.name, package.metadata,
+                     "Requires-Dist: torch" + wanted);
+}
+
 const std::vector<Need>& needs_of(const host::Host& host, const Package& package) {
     constexpr std::string_view kField = "\nRequires-Dist: ";
     if (package.known_needs) return *package.known_needs;

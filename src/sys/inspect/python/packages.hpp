@@ -32,6 +32,11 @@ const Package* find_package(const Packages& packages, std::string_view name);
 // The versions of the packages that bear on GPUs, and the files that several of them install.
 void note_packages(Survey& survey, const Packages& packages);
 
+// Unless it has none, or that is noted already.
+void note_version(Survey& survey, const Package& package);
+// Of a package that extends PyTorch, the releases that it asks for.
+void note_wanted_torch(Survey& survey, const Package& package);
+
 const std::vector<Need>& needs_of(const host::Host& host, const Package& package);
 // Of the first need whose name is `name`, or starts with it if it ends in a dash; absent if there is none.
 std::optional<std::string> required_versions(const host::Host& host, const Package& package,

@@ -18,9 +18,7 @@ bool applies(const Need& need, const compat::MarkerValues& values) {
 
 void note_requirements(Survey& survey, const Packages& packages) {
     for (const auto& package : packages) {
-        if (package.version.empty() || !compat::cuda_source(package.name)) continue;
-        if (const auto name = FactName::of("package.", package.name); !survey.facts().has(name))
-            survey.note(name, package.version);
+        if (compat::cuda_source(package.name)) note_version(survey, package);
     }
     if (find_package(packages, "torch") == nullptr) return;
     const auto values = compat::linux_marker_values(

@@ -82,16 +82,12 @@ void import_package(WindowsPython& python, const Package& package) {
             failures.emplace(variant_family(path), std::pair(std::move(process), std::move(problems)));
     }
     if (loadable.empty() && failures.empty()) return;
-    if (!package.version.empty() && !survey.facts().has(FactName::of("package.", package.name)))
-        survey.note(FactName::of("package.", package.name), package.version);
+    note_version(survey, package);
     const auto subject = "import " + package.name;
     survey.note("extension.package", package.name, {}, subject);
     if (extends_torch) {
         survey.state("load.after=torch", {}, subject);
-        const auto wanted = required_versions(survey.host, package, "torch").value_or("");
-        if (!wanted.empty())
-            survey.quote("extension.torch", wanted, package.name, package.metadata,
-                         "Requires-Dist: torch" + wanted);
+        note_wanted_torch(survey, package);
     }
     std::erase_if(failures, [&](const auto& failure) { return loadable.contains(failure.first); });
     if (failures.empty()) return python.note_attempt(python.started, subject, Confidence::likely, {});
