@@ -63,11 +63,6 @@ void plan_cache(FixPlan& plan, const host::Host& host) {
     suspect->fixes = advise::fixes_for(knowledge::cause_of("jit-cache"), Setup(stuck));
 }
 
-bool starts_with_byte_order_mark(const host::Host& host, const std::string& path) {
-    const auto file = host.open_random(path);
-    return file && (*file)->read_at(0, 3).value_or("") == "\xEF\xBB\xBF";
-}
-
 void plan_models(FixPlan& plan, const FixInputs& inputs, const host::Host& host) {
     ModelFinder finder(host);
     for (const auto& path : inputs.caffe) finder.add_given(path);
@@ -92,7 +87,7 @@ void plan_models(FixPlan& plan, const FixInputs& inputs, const host::Host& host)
             report.problems.push_back(repair.error().message + "; the file is left untouched");
             plan.bad_input |= model.named_by_user;
         }
-        if (repair && starts_with_byte_order_mark(host, model.path)) {
+        if (repair && host.head(model.path, 3) == "\xEF\xBB\xBF") {
             report.notes.push_back(
                 model.path + " starts with a byte order mark, which Caffe rejects; save it as plain UTF-8");
         }

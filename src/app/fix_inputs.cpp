@@ -13,8 +13,7 @@ namespace cuwhy::app {
 namespace {
 
 bool is_for_check(const host::Host& host, const std::string& path) {
-    const auto file = host.open_random(path);
-    const auto head = file ? (*file)->read_at(0, 8).value_or("") : "";
+    const auto head = host.head(path, 8);
     return head.starts_with("\177ELF") || head == "!<arch>\n" || lower(path).ends_with(".whl") ||
            path.ends_with(".fatbin") || inspect::is_project_file(path);
 }

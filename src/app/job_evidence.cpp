@@ -28,16 +28,11 @@ std::string path_of_program(const host::Host& host, const std::string& program) 
     return host.program_at(path).value_or(path);
 }
 
-std::string first_bytes(const host::Host& host, const std::string& path) {
-    const auto file = host.open_random(path);
-    return file ? (*file)->read_at(0, 256).value_or("") : "";
-}
-
 // The interpreter, if the program is one or a script for one; empty if not.
 std::string python_of(const host::Host& host, const std::string& program) {
     const auto is_python = [](std::string_view word) { return base_name(word).starts_with("python"); };
     if (is_python(program)) return program;
-    const auto head = first_bytes(host, program);
+    const auto head = host.head(program, 256);
     if (!head.starts_with("#!")) return {};
     const auto named = words(split(head, '\n')[0].substr(2));
     const auto python = std::find_if(named.begin(), named.end(), is_python);
@@ -102,7 +97,7 @@ Snapshot machine_of_job(const watch::Job& job, const watch::Observations& seen, 
     options.hardware_only = !ran_python;
     auto snapshot = describe_machine(options, {}, host);
     if (!snapshot) return {.warnings = {snapshot.error().message}};
-    if (!ran_python && first_bytes(host, program).starts_with(kOnWindows ? "MZ" : "\177ELF"))
+    if (!ran_python && host.head(program, 4).starts_with(kOnWindows ? "MZ" : "\177ELF"))
         add_program(program, host, *snapshot);
 
     // The witness tells of the Xids of the job's own time.

@@ -24,17 +24,12 @@ std::string free_name(const std::string& folder, std::string_view wanted, const 
     return path;
 }
 
-std::string head_of(const host::Host& host, const std::string& path, std::size_t size) {
-    const auto file = host.open_random(path);
-    return file ? (*file)->read_at(0, size).value_or("") : "";
-}
-
 // One that is cut short counts too, so that it is not taken for a log without an error.
 bool is_snapshot(const host::Host& host, const std::string& path) {
     static const Pattern as_written(R"(^(?:[^{]*\n)?\s*\{[^{\[]*"kind"\s*:\s*"\s*snapshot)",
                                     Pattern::Case::any);
     static const Pattern with_sorted_keys(R"(^\s*\{\s*"facts"\s*:)");
-    const auto head = formats::as_utf8(head_of(host, path, 1024));
+    const auto head = formats::as_utf8(host.head(path, 1024));
     return as_written.found_in(head) || (with_sorted_keys.found_in(head) && load_snapshot(path, host));
 }
 
@@ -120,7 +115,7 @@ void set_snapshots_apart(UploadFolder& laid) {
 
 std::size_t remove_binaries(UploadFolder& laid) {
     const auto count = std::erase_if(laid.files, [&](const std::string& path) {
-        return head_of(laid.host, path, 4) == "\177ELF" && laid.host.nodes.erase("/" + path) > 0;
+        return laid.host.head(path, 4) == "\177ELF" && laid.host.nodes.erase("/" + path) > 0;
     });
     std::erase_if(laid.given, [&](const std::string& path) { return !laid.host.exists(path); });
     return count;

@@ -46,6 +46,11 @@ Result<std::string> Host::read_whole(const std::string& path) const {
     }
 }
 
+std::string Host::head(const std::string& path, std::size_t size) const {
+    const auto file = open_random(path);
+    return file ? (*file)->read_at(0, size).value_or("") : "";
+}
+
 std::optional<std::string> Host::variable(std::string_view name) const {
     const auto found = variables().find(name);
     if (found == variables().end()) return std::nullopt;

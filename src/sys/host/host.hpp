@@ -104,6 +104,8 @@ public:
     Result<std::string> read(const std::string& path, std::size_t limit = kReadLimit) const;
     // The same, also of a pipe, and of standard input as `-`.
     Result<std::string> read_whole(const std::string& path) const;
+    // At most `size` bytes from the start of a regular file; empty if it cannot be read.
+    std::string head(const std::string& path, std::size_t size) const;
     std::optional<std::string> variable(std::string_view name) const;
     bool exists(const std::string& path) const { return static_cast<bool>(stat(path)); }
     bool is(const std::string& path, Kind kind) const;

@@ -13,8 +13,7 @@ std::string_view first_value(std::string_view text) {
 }  // namespace
 
 std::string header_start(const host::Host& host, const std::string& path) {
-    const auto file = host.open_random(path);
-    return file ? (*file)->read_at(0, 1 << 15).value_or("") : std::string();
+    return host.head(path, 1 << 15);
 }
 
 std::string_view defined_text(std::string_view header, std::string_view name) {

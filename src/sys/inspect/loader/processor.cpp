@@ -8,10 +8,9 @@ namespace cuwhy::inspect {
 
 Processor read_processor(const host::Host& host, const std::string& cpu) {
     Processor processor{.platform = cpu};
-    const auto file = host.open_random("/proc/cpuinfo");
-    if (cpu != "x86_64" || !file) return processor;
+    if (cpu != "x86_64") return processor;
     // The first processor is enough, and the kernel is slow to describe hundreds.
-    const auto description = (*file)->read_at(0, 4096).value_or("");
+    const auto description = host.head("/proc/cpuinfo", 4096);
     const auto present = words(description);
     const auto has = [&present](std::string_view flags) {
         const auto wanted = words(flags);
