@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "inspect/json_fields.hpp"
 #include "inspect/python/packages.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
@@ -11,19 +12,6 @@
 
 namespace cuwhy::inspect {
 namespace {
-
-std::string record_text(const nlohmann::json& record, const char* key) {
-    return record.contains(key) && record[key].is_string() ? record[key].get<std::string>() : "";
-}
-
-std::vector<std::string> record_list(const nlohmann::json& record, const char* key) {
-    std::vector<std::string> texts;
-    if (!record.contains(key)) return texts;
-    for (const auto& item : record[key]) {
-        if (item.is_string()) texts.push_back(item.get<std::string>());
-    }
-    return texts;
-}
 
 // A login, or anaconda.org's token.
 std::string without_login(std::string_view address) {
@@ -45,10 +33,9 @@ std::vector<std::string> modules_in(std::string_view record, const std::string& 
 // PEP 610.
 std::string origin_in(const std::string& direct_url) {
     const auto record = nlohmann::json::parse(direct_url, nullptr, false);
-    const auto address = without_login(record_text(record, "url"));
+    const auto address = without_login(text_at(record, "url"));
     if (address.empty()) return {};
-    const bool editable = record.contains("dir_info") && record["dir_info"].contains("editable") &&
-                          record["dir_info"]["editable"] == true;
+    const bool editable = member_at(member_at(record, "dir_info"), "editable") == true;
     return (editable ? "an editable install of " : "installed from ") + address;
 }
 
@@ -74,15 +61,15 @@ Result<CondaPackage> read_conda_record(const host::Host& host, const std::string
     if (!text) return text.error();
     const auto record = nlohmann::json::parse(*text, nullptr, false);
     static const Pattern platform(R"(/(?:noarch|linux-\w+)/?$)");
-    CondaPackage package{record_text(record, "name"),
-                         record_text(record, "version"),
+    CondaPackage package{text_at(record, "name"),
+                         text_at(record, "version"),
                          {},
-                         platform.replace_all(without_login(record_text(record, "channel")), "")};
+                         platform.replace_all(without_login(text_at(record, "channel")), "")};
     if (package.name.empty()) return Error{path + ": not a record of a conda package"};
-    for (const auto& need : record_list(record, "depends"))
+    for (const auto& need : texts_at(record, "depends"))
         package.needs.push_back(need.substr(0, need.find_first_of(" <>=[")));
     static const Pattern info(R"(site-packages/(([^/-]+)[^/]*\.(?:dist|egg)-info)(?:/|$))");
-    for (const auto& file : record_list(record, "files")) {
+    for (const auto& file : texts_at(record, "files")) {
         const auto match = contains(file, "-info") ? info.search(file) : std::nullopt;
         if (!match) continue;
         const auto name = package_name((*match)[2]);

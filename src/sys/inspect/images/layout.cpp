@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "inspect/json_fields.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 
@@ -16,24 +17,6 @@ using Names = std::vector<std::string>;
 constexpr std::size_t kLargestDocument = std::size_t{4} << 20;
 constexpr std::size_t kMostDocuments = 1000;
 constexpr std::size_t kMostLayers = 500;
-
-// Go writes null for what is empty.
-const Json& field(const Json& object, const char* key) {
-    static const Json absent;
-    return object.contains(key) ? object[key] : absent;
-}
-
-std::string text_at(const Json& object, const char* key) {
-    return field(object, key).is_string() ? object[key].get<std::string>() : "";
-}
-
-Names texts_at(const Json& object, const char* key) {
-    Names texts;
-    for (const auto& item : field(object, key)) {
-        if (item.is_string()) texts.push_back(item.get<std::string>());
-    }
-    return texts;
-}
 
 std::string blob_of(const Json& descriptor) {
     return "blobs/" + replace_all(text_at(descriptor, "digest"), ":", "/");
@@ -81,15 +64,15 @@ public:
 private:
     static Names names_of(const Json& descriptor) {
         for (const auto* key : {"io.containerd.image.name", "org.opencontainers.image.ref.name"}) {
-            if (auto name = text_at(field(descriptor, "annotations"), key); !name.empty()) return {name};
+            if (auto name = text_at(member_at(descriptor, "annotations"), key); !name.empty()) return {name};
         }
         return {};
     }
 
     Result<Done> add_index(const Json& index, const Names& inherited) {
-        for (const auto& descriptor : field(index, "manifests")) {
+        for (const auto& descriptor : member_at(index, "manifests")) {
             // BuildKit lists its attestations as images for an unknown platform.
-            if (text_at(field(descriptor, "platform"), "os") == "unknown") continue;
+            if (text_at(member_at(descriptor, "platform"), "os") == "unknown") continue;
             const auto names = inherited.empty() ? names_of(descriptor) : inherited;
             const auto listed = document(blob_of(descriptor));
             // An index keeps the platforms that were never pulled.
@@ -99,11 +82,11 @@ private:
             }
             if (!listed) return listed.error();
             if (auto read = add_index(*listed, names); !read) return read;
-            const auto kind = text_at(field(*listed, "config"), "mediaType");
+            const auto kind = text_at(member_at(*listed, "config"), "mediaType");
             if (!kind.ends_with(".image.config.v1+json") && !kind.ends_with(".container.image.v1+json"))
                 continue;
-            auto& manifest = found_.emplace_back(Manifest{names, blob_of(field(*listed, "config"))});
-            for (const auto& layer : field(*listed, "layers")) manifest.layers.push_back(blob_of(layer));
+            auto& manifest = found_.emplace_back(Manifest{names, blob_of(member_at(*listed, "config"))});
+            for (const auto& layer : member_at(*listed, "layers")) manifest.layers.push_back(blob_of(layer));
             if (manifest.layers.size() > kMostLayers) return Error{"it has more than 500 layers"};
         }
         return Done{};
@@ -138,7 +121,7 @@ std::string listed(const std::vector<Manifest>& manifests) {
 
 SavedImage image_of(const Json& config) {
     const auto architecture = text_at(config, "architecture");
-    const Json& run = field(config, "config");
+    const Json& run = member_at(config, "config");
     SavedImage image{.cpu = architecture == "amd64"   ? "x86_64"
                             : architecture == "arm64" ? "aarch64"
                                                       : architecture,
