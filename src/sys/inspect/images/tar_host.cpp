@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "host/lent_bytes.hpp"
 #include "host/links.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
@@ -18,24 +19,21 @@ constexpr std::string_view kWhiteout = ".wh.";
 constexpr std::string_view kOpaque = ".wh..wh..opq";
 constexpr std::size_t kLongestPath = 4096;
 
+// A part of a tar, which records the first read that fails.
 class Member final : public RandomAccess {
 public:
-    Member(std::shared_ptr<const RandomAccess> tar, std::uint64_t start, std::uint64_t size,
-           std::optional<Error>& failure)
-        : tar_(std::move(tar)), start_(start), size_(size), failure_(failure) {}
+    Member(std::unique_ptr<RandomAccess> part, std::optional<Error>& failure)
+        : part_(std::move(part)), failure_(failure) {}
 
-    std::uint64_t size() const override { return size_; }
+    std::uint64_t size() const override { return part_->size(); }
     Result<std::string> read_at(std::uint64_t offset, std::size_t count) const override {
-        if (offset >= size_) return std::string();
-        auto bytes = tar_->read_at(start_ + offset, std::min<std::uint64_t>(count, size_ - offset));
+        auto bytes = part_->read_at(offset, count);
         if (!bytes && !failure_) failure_ = bytes.error();
         return bytes;
     }
 
 private:
-    std::shared_ptr<const RandomAccess> tar_;
-    std::uint64_t start_;
-    std::uint64_t size_;
+    std::unique_ptr<RandomAccess> part_;
     std::optional<Error>& failure_;
 };
 
@@ -207,7 +205,7 @@ Result<std::unique_ptr<RandomAccess>> TarHost::open_random(const std::string& pa
     if (node.info.kind != Kind::file)
         return system_error(path, node.info.kind == Kind::folder ? EISDIR : EINVAL);
     if (!node.tar) return failure_.emplace(Error{path + " is stored as a sparse file (unpack it first)"});
-    return {std::make_unique<Member>(node.tar, node.offset, node.info.size, failure_)};
+    return {std::make_unique<Member>(host::part_of(node.tar, node.offset, node.info.size), failure_)};
 }
 
 }  // namespace cuwhy::inspect::images
