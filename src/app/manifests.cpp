@@ -113,7 +113,7 @@ void ask_cluster(const kubectl::Client& client, const std::string& context, kube
         if (!classes) known.runtime_classes.reset();
     }
     std::set<std::string> spaces;
-    const auto usual_space = client.setting("contexts[0].context.namespace", client.reach().space);
+    const auto usual_space = client.space();
     for (auto& workload : known.workloads) {
         if (workload.space.empty()) workload.space = usual_space.empty() ? "default" : usual_space;
         if (!client.reach().space.empty() && workload.space != usual_space)

@@ -40,6 +40,9 @@ public:
     // A field of the context in use, unless `given` overrules it; empty if there is none. It asks no server.
     std::string setting(const std::string& field, const std::string& given = {}) const;
 
+    // The namespace that was given, or else the context's; empty if neither names one.
+    std::string space() const { return setting("contexts[0].context.namespace", reach_.space); }
+
     const Reach& reach() const { return reach_; }
     Client with_time(std::chrono::seconds time) const { return {reach_, time, host_}; }
     Client in_namespace(std::string space) const;

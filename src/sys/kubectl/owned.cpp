@@ -63,7 +63,7 @@ public:
 
 private:
     std::string where() const {
-        const auto space = client_.setting("contexts[0].context.namespace", client_.reach().space);
+        const auto space = client_.space();
         return " in namespace " + (space.empty() ? "default" : space) + " (-n names another)";
     }
 

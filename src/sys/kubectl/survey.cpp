@@ -243,8 +243,7 @@ Result<std::vector<reason::Node>> survey_nodes(SurveyRequest request, const Clie
     if (pod.runtime_class == "none") pod.runtime_class.clear();
     pod.token =
         fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>{}(host::unique_token())));
-    const auto there =
-        client.in_namespace(client.setting("contexts[0].context.namespace", client.reach().space));
+    const auto there = client.in_namespace(client.space());
     if (!request.allows(Survey(request, targets, there).plan())) return Error{"nothing was created"};
     const PostponedEnd postponed;
     const auto timed = there.with_time(std::chrono::seconds(pod.seconds));
