@@ -102,11 +102,15 @@ std::vector<PageEntry> causes_of(const knowledge::Signature& signature) {
 
 // The causes that share this one's messages most.
 std::vector<PageEntry> rivals_of(const knowledge::Cause& cause) {
+    std::vector<std::pair<double, knowledge::Weights>> own_shares;
+    for (const auto& signature : knowledge::signatures()) {
+        if (const double share = share_of(signature.causes, cause.name); share > 0)
+            own_shares.emplace_back(share, signature.causes);
+    }
     std::vector<std::pair<double, const knowledge::Cause*>> overlaps;
     for (const auto& other : knowledge::causes()) {
         double overlap = 0;
-        for (const auto& signature : knowledge::signatures())
-            overlap += share_of(signature.causes, cause.name) * share_of(signature.causes, other.name);
+        for (const auto& [share, weights] : own_shares) overlap += share * share_of(weights, other.name);
         if (&other != &cause && overlap >= kLeastOverlap) overlaps.emplace_back(overlap, &other);
     }
     std::ranges::stable_sort(overlaps, std::greater(), &decltype(overlaps)::value_type::first);
