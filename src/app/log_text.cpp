@@ -13,7 +13,6 @@ constexpr std::uint64_t kOpeningLines = 300;
 constexpr std::size_t kClosingLines = 30;
 constexpr std::uint64_t kContextLines = 40;
 constexpr std::size_t kLongestShownLine = 2000;
-constexpr std::size_t kUnquotedDocuments = 8;
 
 }  // namespace
 

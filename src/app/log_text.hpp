@@ -11,6 +11,9 @@
 
 namespace cuwhy::app {
 
+// So many are shown although the report quotes nothing of them.
+inline constexpr std::size_t kUnquotedDocuments = 8;
+
 // Reads inputs a second time, for their start, their end and the lines around those that a report quotes.
 class LogTextReader final : private formats::TextSink {
 public:

@@ -15,8 +15,6 @@
 namespace cuwhy::app {
 namespace {
 
-constexpr std::size_t kUploadsShownWhole = 8;
-
 bool is_for_checking(const host::Host& host, const std::string& path) {
     if (host.is(path, host::Kind::folder)) return !inputs::holds_logs(path, host);
     return inspect::is_project_file(path) || path.ends_with(".whl") || is_a_manifest(path, host);
@@ -51,7 +49,7 @@ render::View view_with_lines(Report report, const UploadFolder& laid, render::Op
     LogTextReader reader(report);
     std::vector<std::string> shown;
     for (const auto& path : laid.given) {
-        if (shown.size() < kUploadsShownWhole && !path.ends_with(".whl")) shown.push_back(path);
+        if (shown.size() < kUnquotedDocuments && !path.ends_with(".whl")) shown.push_back(path);
     }
     for (const auto& source : reader.quoted_sources()) {
         if (std::ranges::count(shown, source) == 0) shown.push_back(source);
