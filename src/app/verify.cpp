@@ -77,7 +77,8 @@ void announce(const VerifyPlan& plan, const std::vector<Experiment>& experiments
               const std::function<void(const std::string&)>& say) {
     std::vector<std::string> command;
     command.reserve(plan.job.command.size());
-    for (const auto& word : plan.job.command) command.push_back(shell_quote(word, host::shell_in_use()));
+    const auto shell = host::shell_in_use();
+    for (const auto& word : plan.job.command) command.push_back(shell_quote(word, shell));
     say(fmt::format("--verify will rerun this up to {} times, for at most {} each, with no input: {}",
                     experiments.size() + (search ? 2 : 1), watch::format_duration(plan.limit),
                     join(command, " ")));

@@ -28,8 +28,8 @@ std::string in_hex(int status) {
 
 const knowledge::WindowsStatusesRow* windows_status(int status) {
     const auto rows = knowledge::windows_statuses_table();
-    const auto row =
-        std::ranges::find_if(rows, [&](const auto& one) { return one.code.raw == in_hex(status); });
+    const auto code = in_hex(status);
+    const auto row = std::ranges::find_if(rows, [&](const auto& one) { return one.code.raw == code; });
     return row == rows.end() ? nullptr : &*row;
 }
 

@@ -48,8 +48,8 @@ DllProblems extension_problems(WindowsPython& python, DllProcess& process, const
     auto problems = process.load(path, python.import_search());
     std::erase_if(problems, [&](const DllProblem& problem) {
         if (problem.kind != DllProblem::Kind::missing) return false;
-        if (!dll_of(package, problem.name).empty())
-            return python.survey.host.exists(dll_of(package, problem.name));
+        if (const auto own = dll_of(package, problem.name); !own.empty())
+            return python.survey.host.exists(own);
         return !is_torchs_dll(problem.name) && !is_gpu_dll(problem.name);
     });
     return decisive(problems);

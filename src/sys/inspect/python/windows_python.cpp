@@ -73,9 +73,9 @@ void note_openmp_copies(WindowsPython& python) {
     // pip's NumPy brings OpenBLAS instead.
     const auto numpy = python.module("numpy");
     if (!numpy.empty() && !survey.host.exists(numpy + ".libs") && !survey.host.exists(numpy + "/.libs") &&
-        !python.files_in(conda, "mkl_intel_thread", ".dll").empty() &&
-        !python.files.find(conda, kOpenMp).empty())
-        copies["mkl"] = python.files.find(conda, kOpenMp);
+        !python.files_in(conda, "mkl_intel_thread", ".dll").empty()) {
+        if (auto path = python.files.find(conda, kOpenMp); !path.empty()) copies["mkl"] = std::move(path);
+    }
     if (copies.size() < 2) return;
     for (const auto& [package, path] : copies)
         survey.quote("library.openmp", package, path, path, shown_path(path) + " is the copy of " + package);
