@@ -22,11 +22,8 @@ void set_option(HINTERNET handle, DWORD option, DWORD value) {
 // WinHTTP keeps its messages in its own DLL.
 Error transfer_error() {
     const DWORD code = GetLastError();
-    std::wstring text(512, L'\0');
-    text.resize(FormatMessageW(
-        FORMAT_MESSAGE_FROM_HMODULE | FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS,
-        GetModuleHandleW(L"winhttp.dll"), code, 0, text.data(), static_cast<DWORD>(text.size()), nullptr));
-    return {std::string(trim(narrow(text) + " (WinHTTP's error " + std::to_string(code) + ")"))};
+    const auto text = message_of(code, GetModuleHandleW(L"winhttp.dll"));
+    return {std::string(trim(text + " (WinHTTP's error " + std::to_string(code) + ")"))};
 }
 
 HttpResponse head_of(HINTERNET request, std::string_view origin) {

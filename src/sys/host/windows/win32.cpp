@@ -75,13 +75,18 @@ std::string plain_path(std::wstring_view path) {
     return (on_server ? "//" : "") + replace_all(narrow(path), "\\", "/");
 }
 
+std::string message_of(DWORD code, HMODULE module) {
+    const DWORD sources = FORMAT_MESSAGE_FROM_SYSTEM | (module != nullptr ? FORMAT_MESSAGE_FROM_HMODULE : 0);
+    std::wstring text(512, L'\0');
+    text.resize(FormatMessageW(sources | FORMAT_MESSAGE_IGNORE_INSERTS, module, code, 0, text.data(),
+                               static_cast<DWORD>(text.size()), nullptr));
+    return narrow(text);
+}
+
 Error windows_error(const std::string& what, DWORD code) {
     const int number = errno_of(code);
     if (number != EIO) return system_error(what, number);
-    std::wstring text(512, L'\0');
-    text.resize(FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, code, 0,
-                               text.data(), static_cast<DWORD>(text.size()), nullptr));
-    return {what + ": " + std::string(trim(narrow(text))) + " (WinError " + std::to_string(code) + ")",
+    return {what + ": " + std::string(trim(message_of(code))) + " (WinError " + std::to_string(code) + ")",
             number};
 }
 
