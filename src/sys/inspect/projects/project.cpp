@@ -9,9 +9,9 @@
 
 #include "compat/markers.hpp"
 #include "compat/pep440.hpp"
-#include "formats/text/wide_text.hpp"
 #include "inspect/projects/pins.hpp"
 #include "inspect/projects/readers.hpp"
+#include "inspect/projects/source_text.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -55,7 +55,7 @@ Result<Done> gather(Survey& survey, const std::string& path, ProjectReader read,
         return Error{path + ": only 100 files that include one another are read"};
     const auto bytes = survey.host.read(path, kLargestFile);
     if (!bytes) return bytes.error();
-    auto declared = read(replace_all(replace_all(formats::as_utf8(*bytes), "\r\n", "\n"), "\r", "\n"));
+    auto declared = read(plain_text(*bytes));
     if (!declared) return Error{path + ": " + declared.error().message};
     for (const auto& problem : declared->unread) warn_at(survey, path, problem);
     for (const auto& [cuda, line] : declared->cuda_images)

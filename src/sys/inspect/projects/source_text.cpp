@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <vector>
 
+#include "formats/text/wide_text.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
+
+std::string plain_text(std::string_view bytes) {
+    return replace_all(replace_all(formats::as_utf8(bytes), "\r\n", "\n"), "\r", "\n");
+}
 
 std::string blanked(std::string_view text, const Pattern& token) {
     std::string kept(text);

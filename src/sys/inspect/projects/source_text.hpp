@@ -8,6 +8,8 @@
 // Source text with what is not compiled turned to spaces, so that every line keeps its number.
 namespace cuwhy::inspect {
 
+// A file's bytes as UTF-8, with line feeds for all kinds of line end.
+std::string plain_text(std::string_view bytes);
 // Blanks the first group of each token.
 std::string blanked(std::string_view text, const Pattern& token);
 

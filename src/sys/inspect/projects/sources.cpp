@@ -5,7 +5,6 @@
 #include <set>
 #include <span>
 
-#include "formats/text/wide_text.hpp"
 #include "inspect/projects/build_files.hpp"
 #include "inspect/projects/source_text.hpp"
 #include "knowledge/tables.hpp"
@@ -123,8 +122,7 @@ private:
     SourceFile read(const std::string& path) {
         const auto bytes = survey_.host.read(path, kLargestSource);
         if (!bytes) survey_.warn(bytes.error().message);
-        return {path,
-                replace_all(replace_all(formats::as_utf8(bytes.value_or("")), "\r\n", "\n"), "\r", "\n")};
+        return {path, plain_text(bytes.value_or(""))};
     }
 
     // A header lies beside its user, or in or under `include` in a folder above.
