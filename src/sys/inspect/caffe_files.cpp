@@ -80,7 +80,7 @@ std::optional<std::string> locate_named_file(const host::Host& host, const std::
                                              const std::string& namer) {
     const auto home = parent_path(host.real_path(namer).value_or(join_path(host.current_folder(), namer)));
     std::vector<std::string> places{named};
-    for (auto folder = home; folder != "/"; folder = parent_path(folder)) {
+    for (auto folder = home; folder != parent_path(folder); folder = parent_path(folder)) {
         places.push_back(join_path(folder, named));
     }
     // The path may be another machine's.
