@@ -11,7 +11,7 @@
 namespace cuwhy::app {
 namespace {
 
-bool is_for_checking(const std::string& path) {
+bool is_dropped_to_check(const std::string& path) {
     return inspect::is_dll_name(path) || inspect::is_exe_name(path) || path.ends_with(".whl") ||
            inspect::is_project_file(path) || is_a_manifest(path, host::real()) ||
            !inspect::windows_environment_of(host::real(), path).empty();
@@ -20,7 +20,7 @@ bool is_for_checking(const std::string& path) {
 }  // namespace
 
 Result<DroppedReport> look_into_dropped(const std::vector<std::string>& paths) {
-    const bool is_check = std::ranges::all_of(paths, is_for_checking);
+    const bool is_check = std::ranges::all_of(paths, is_dropped_to_check);
     auto report = is_check ? check({}, paths) : explain(paths, {.here_if_it_ran_here = true});
     if (!report) return report.error();
     return DroppedReport{std::move(*report), is_check};
