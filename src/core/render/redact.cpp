@@ -1,42 +1,13 @@
 #include "render/redact.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
-
+#include "render/addresses.hpp"
 #include "render/printable.hpp"
+#include "render/private_names.hpp"
 #include "render/secrets.hpp"
-#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::render {
 namespace {
-
-// Group 1 leads up to the name, which is group 2.
-const Pattern kHomeFolder(
-    R"((/(?:home\d+/\d+|homes/[a-z]|home\d*|homes|[Uu]sers?|scratch)/(?:users?/)?)([^/\s"'`:;,()<>\[\]]*[^/\s"'`:;,()<>\[\].]))");
-const Pattern kWindowsHome(R"((\b[A-Za-z]:[\\/]+Users[\\/]+)([^\\/"'`:<>|\n]+[\\/]|[^\\/"'`:<>|\s]+))",
-                           Pattern::Case::any);
-const Pattern kShellPrompt(R"(\b([A-Za-z_][\w.-]*)@([A-Za-z0-9][\w.-]*)(?::[~/]| [^\s\]]+\][$#]))");
-const Pattern kNamedUser(R"(\b(?:USER|USERNAME|LOGNAME|SLURM_JOB_USER)=([\w.-]+))");
-const Pattern kHostMentions[] = {
-    Pattern(R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[\d+\] )"),  // NCCL
-    Pattern(R"(\b(?:host|hostname|nodename|master_addr) *[:=] *\[?([A-Za-z][\w.-]*\w))", Pattern::Case::any),
-    Pattern(R"(\bsrun: error: ([\w.-]+): task)"),
-    Pattern(R"(\*\*\* (?:JOB|STEP) \S+ ON ([\w.-]+) )"),
-    Pattern(R"(\d\d:\d\d:\d\d ([\w.-]+) kernel:)"),
-    Pattern(R"(\[([A-Za-z][\w.-]*):\d+\] (?:\*\*\*|Signal|\[ ?\d+\]))"),  // Open MPI
-};
-
-// Names that tell nothing about their owner, and that mean something else elsewhere in a report.
-bool is_common_name(std::string_view name) {
-    constexpr std::string_view kCommon =
-        " root user admin ubuntu debian jovyan runner localhost host node master main test data work python "
-        "torch pytorch tensorflow jax caffe cuda cudnn nvidia gpu driver conda env train model run the ";
-    const bool numeric = name.find_first_not_of("0123456789.") == std::string_view::npos;
-    return name.size() < 2 || numeric || contains(kCommon, " " + lower(name) + " ");
-}
 
 template <typename Visit>
 void visit_place(Place& place, const Visit& visit) {
@@ -136,65 +107,7 @@ void each_string(Report& report, const Change& change) {
     report.facts = Facts(std::move(facts));
 }
 
-class Names {
-public:
-    void add_user(std::string_view name) {
-        if (!is_common_name(name)) placeholders_.emplace(lower(name), "<user>");
-    }
-
-    void add_host(std::string_view name) {
-        const std::string full = lower(name);
-        const std::string first_label = full.substr(0, full.find('.'));
-        if (is_common_name(full) || placeholders_.contains(full)) return;
-        const auto known = placeholders_.find(first_label);
-        const auto placeholder =
-            known != placeholders_.end() ? known->second : fmt::format("<host{}>", ++hosts_);
-        placeholders_.emplace(full, placeholder);
-        if (!is_common_name(first_label)) placeholders_.emplace(first_label, placeholder);
-    }
-
-    void learn_from(std::string_view text) {
-        for (const auto& match : kHomeFolder.search_all(text)) {
-            if (!contains(match[1], "scratch")) add_user(match[2]);
-        }
-        for (const auto& match : kWindowsHome.search_all(text)) add_user(words(match[2], "\\/").front());
-        for (const auto& match : kNamedUser.search_all(text)) add_user(match[1]);
-        for (const auto& match : kShellPrompt.search_all(text)) {
-            add_user(match[1]);
-            add_host(match[2]);
-        }
-        for (const auto& pattern : kHostMentions) {
-            for (const auto& match : pattern.search_all(text)) add_host(match[1]);
-        }
-    }
-
-    // Replaces the longest known name at the start of each word.
-    std::string hide(std::string_view text) const {
-        const std::string folded = lower(text);
-        std::string result;
-        for (std::size_t at = 0; at < text.size();) {
-            const std::pair<const std::string, std::string>* best = nullptr;
-            if (at == 0 || !is_alnum(text[at - 1])) {
-                const auto rest = std::string_view(folded).substr(at);
-                for (auto name = placeholders_.lower_bound(rest.substr(0, 2));
-                     name != placeholders_.end() && rest.starts_with(name->first.substr(0, 2)); ++name) {
-                    const auto size = name->first.size();
-                    if (rest.starts_with(name->first) && (size == rest.size() || !is_alnum(rest[size])))
-                        best = &*name;
-                }
-            }
-            result += best != nullptr ? std::string_view(best->second) : text.substr(at, 1);
-            at += best != nullptr ? best->first.size() : 1;
-        }
-        return result;
-    }
-
-private:
-    std::map<std::string, std::string, std::less<>> placeholders_;
-    int hosts_ = 0;
-};
-
-void learn_hosts(const Report& report, Names& names) {
+void learn_hosts(const Report& report, PrivateNames& names) {
     if (report.failure) names.add_host(report.failure->place.host);
     for (const auto& diagnosis : report.diagnoses) {
         if (diagnosis.failure) names.add_host(diagnosis.failure->place.host);
@@ -220,7 +133,7 @@ Report redacted(Report report, const Options& options, const std::vector<std::st
         each_string(report, change);
         for (auto* text : also) change(*text);
     };
-    Names names;
+    PrivateNames names;
     learn_hosts(report, names);
     for (const auto& user : options.private_users) names.add_user(user);
     for (const auto& host : options.private_hosts) names.add_host(host);
@@ -229,9 +142,7 @@ Report redacted(Report report, const Options& options, const std::vector<std::st
         text = join(printable_lines(text), "\n");
         names.learn_from(text);
     });
-    each_text([&](std::string& text) {
-        text = names.hide(kHomeFolder.replace_all(without_secrets(text), R"(\1<user>)"));
-    });
+    each_text([&](std::string& text) { text = names.hide(without_addresses(without_secrets(text))); });
     return report;
 }
 

@@ -2,98 +2,140 @@
 
 #include <algorithm>
 
-#include "util/pattern.hpp"
+#include "render/replace_chosen.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::render {
 namespace {
 
-struct Secret {
-    Pattern pattern;
-    std::string_view replacement;
+constexpr std::string_view kToken = "<token>";
+
+// Groups 1 and 2 stand before and after the secret.
+const Pattern kSecretForms[] = {
+    Pattern(R"((://)[^/\s@]+(@)(?:[^/\s@]+@)*)"),
+    Pattern(
+        R"(\b()()(?:(?:hf|gh[pousr]|github_pat|wandb_v\d)_|(?:sk|glpat|nvapi|pypi|xox[a-z])-)[\w-]{16,})"),
+    Pattern(R"(\b()()(?:A[KS]IA[0-9A-Z]{16}|AIza[\w-]{35}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|dapi[0-9a-f]{32}))"),
+    Pattern(R"(\b(Bearer +|(?i:Authorization)["']?: *["']?\w+ +)()[\w.~+/=-]{8,})"),
+    Pattern(R"(((?i:\bcookie)["']?: *["']?)()[\w.-]+=[^"'\n]+)"),
+    Pattern(R"(( (?:-u|-U|--user|--proxy-user)[ =]?["']?)()[A-Za-z][\w.@-]*:[^\s"']+)"),
+    Pattern(
+        R"((\b(?:login|sshpass)\b[^|;&\n]*? -p +["']?|\bmysql\w* [^|;&\n]*?-p|\bredis-cli\b[^|;&\n]*? -a +))"
+        R"(()[^\s"'$-][^\s"']*)"),
+    Pattern(
+        R"(((?:(?i:auth)=?|\.login)\( *[^,()\n]+, *["']|ConvertTo-SecureString (?:-String )?["'])()[^"']+)"),
+    Pattern(R"(((?i:<(?:password|token|secret)>))[^<\s]+(</))"),
+    Pattern(R"((\b[Pp]assword is:? +)()\S*\d\S*)"),
+    Pattern(R"((://[\w.-]+/t/)\w\w-[0-9a-f-]{32,}(/))"),            // a conda channel's
+    Pattern(R"(((?:^ *|\blogin \S+ )password +)[^\s=:]\S*( *$))"),  // .netrc
 };
 
-const Secret kSecrets[] = {
-    {Pattern(R"((://)[^/\s@]+@)"), R"(\1<token>@)"},
-    {Pattern(R"(\b(?:(?:hf|gh[pousr]|github_pat|wandb_v\d)_|(?:sk|glpat|nvapi|pypi|xox[a-z])-)[\w-]{16,})"),
-     "<token>"},
-    {Pattern(R"(\b(?:A[KS]IA[0-9A-Z]{16}|AIza[\w-]{35}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*))"), "<token>"},
-    {Pattern(R"(\b(Bearer|Authorization: *\w+) +[\w.~+/=-]{8,})"), R"(\1 <token>)"},
-    {Pattern(
-         R"(((?:token|secret|passw(?:or)?d|credentials?|\bsig|signature|(?:api|access|secret|private)[_-]?key|\bkey))"
-         R"(["']? ?(?:=|["']:) ?["']?)[^\s"'&,;)<]{6,})",
-         Pattern::Case::any),
-     R"(\1<token>)"},
-    {Pattern(
-         R"(((?:--[\w-]*(?:token|secret|password|key)|password:|[_-]token:|[_ -]key:|wandb login) +)[^\s"'<]{8,})",
-         Pattern::Case::any),
-     R"(\1<token>)"},
-    {Pattern(R"(\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}\b)"), "<email>"},
-    {Pattern(R"(\b(GPU|MIG)-[0-9a-f]{8}-[0-9a-f-]{4,})"), R"(\1-<uuid>)"},
-    {Pattern(R"(\b[0-9a-f]{2}(?::[0-9a-f]{2}){5}\b)", Pattern::Case::any), "<address>"},
-    {Pattern(R"(\b[2f][0-9a-f]{3}(?:(?::[0-9a-f]{1,4}){7}|(?::[0-9a-f]{1,4})*:(?::[0-9a-f]{1,4})+)\b)"),
-     "<address>"},
-    {Pattern(R"(\bip(?:-\d{1,3}){4}\b)"), "<host>"},
-    {Pattern(
-         R"(\b[a-z][\w-]*(?:\.[\w-]+)+\.(?:internal|lan|corp|edu|gov|cluster\.local|(?:ac|edu)\.[a-z]{2})\b)"),
-     "<host>"},
-};
-
-const Pattern kDottedQuad(R"((\d+)(?:\.\d{1,3}){3}(\.\d+|:\d+|<\d+>)?)");
-const Pattern kVersionContext(
-    R"((?:\b(?:lib|nvidia.)?(?:cu|nv|nccl|tensorrt)[\w.-]*|version|package\.\S+|==|\bv)\W{0,20}$)",
+// In settings, dumps of arguments and commands. Groups: the name, then the value in either quotes or in none.
+const Pattern kNamedValue(
+    R"(([\w.-]*(?:token|secret|pass(?:w(?:or)?d|phrase)?|pwd?|credentials?|auth|session(?:_?id)?|sig|signature|keys?)|login))"
+    R"((?:\\?["']?\]?[ \t]*(?:=>|->|[=:]|\.{3,})[ \t]*|["'], +|[ \t]+))"
+    R"((?:b?\\?"([^"\\\n]*)|b?'([^'\n]*)|([^\s"'&,;<]+)))",
     Pattern::Case::any);
-const Pattern kUrlHost(R"(\b(?:https?|tcp|ssh|s3|gs)://(?:<token>@)?([A-Za-z][\w.-]*))");
+const Pattern kNameOfASecret(
+    R"((?:token|secret|passw(?:or)?d|passphrase|[_.-]pass|[_.-]pw|pwd|credentials?|^sig|)"
+    R"((?:api|access|secret|private|account|licen[cs]e|master|encryption)[_-]?key)$)",
+    Pattern::Case::any);
+const Pattern kNameOfATextsToken(
+    R"((?:bos|eos|eot|eod|pad|unk|sep|cls|mask|image|video|next|last|first|per|start|stop|end|special)_token$)",
+    Pattern::Case::any);
+const Pattern kStandsForAValue(R"(^(?:[$%{<*~]|\.{0,2}/[\w.-]+/|(?i:none|null|true|false)\W*$))");
+const Pattern kExpression(R"(^[A-Za-z_][a-z_]*(?:(?:\.[A-Za-z_]+)*[(\[]|(?:\.[a-z_]+\d?)+$))");
 
-// NVIDIA's libraries have versions such as 9.1.0.70 and 10.3.5.147.
-bool is_private_address(const Match& match, std::string_view before) {
-    if (match[0].starts_with("127.") || match[0].starts_with("0.0.0.0") || match[2].starts_with('.'))
-        return false;
-    const auto first = parse_integer(match[1]).value_or(256);
-    if (first > 255) return false;
-    if (!match[2].empty() || first > 30) return true;
-    return first >= 10 &&
-           !kVersionContext.found_in(before.substr(before.size() - std::min<std::size_t>(before.size(), 80)));
+const Pattern kBase64Word(R"([\w+/-]{20,}=*)");
+const Pattern kPlainWord(R"([A-Za-z0-9]{20,})");
+const Pattern kSymbol(R"(_Z[A-Z\d])");
+const Pattern kHexWord(R"(\b[0-9a-f]{32,}\b)");
+const Pattern kTalkOfSecrets(R"((?:\b|_)(?:key|token|secret|password|credentials?|login|wandb)\b)",
+                             Pattern::Case::any);
+
+bool is_capital(char c) {
+    return c != to_lower(c);
 }
 
-bool is_public_site(std::string_view host) {
-    constexpr std::string_view kSites[] = {
-        "localhost",    "pytorch.org",    "nvidia.com",        "nvidia.github.io", "github.com",
-        "pypi.org",     "tensorflow.org", "jax.dev",           "googleapis.com",   "readthedocs.io",
-        "anaconda.org", "huggingface.co", "stackoverflow.com", "python.org",       "microsoft.com",
-        "docker.com",   "vllm.ai",        "kubernetes.io",     "schedmd.com",      "google.com"};
-    const std::string dotted = "." + lower(host.ends_with('.') ? host.substr(0, host.size() - 1) : host);
-    return std::any_of(std::begin(kSites), std::end(kSites),
-                       [&](std::string_view site) { return dotted.ends_with("." + std::string(site)); });
-}
-
-// Replaces the part of each match that `choose` returns, unless that is empty.
-template <typename Choose>
-std::string replace_chosen(std::string_view text, const Pattern& pattern, std::string_view replacement,
-                           const Choose& choose) {
-    std::string result;
-    std::size_t done = 0;
-    for (const auto& match : pattern.search_all(text)) {
-        const std::string_view part = choose(match, text.substr(0, match[0].data() - text.data()));
-        if (part.empty()) continue;
-        const auto at = static_cast<std::size_t>(part.data() - text.data());
-        result.append(text.substr(done, at - done)).append(replacement);
-        done = at + part.size();
+// Words, even in camel case, seldom change between small letters, capitals and digits. Chance does so at
+// four places in nine.
+bool looks_random(std::string_view word) {
+    const auto kind = [](char c) {
+        return is_digit(c) ? 'd' : is_capital(c) ? 'C' : is_letter(c) ? 's' : ' ';
+    };
+    const auto count = [&](char wanted) {
+        return static_cast<std::size_t>(std::ranges::count(word, wanted, kind));
+    };
+    std::size_t changes = 0;
+    for (std::size_t at = 1; at < word.size(); ++at) {
+        const char before = kind(word[at - 1]);
+        const char now = kind(word[at]);
+        if (before != now && before != ' ' && now != ' ' && !(before == 'C' && now == 's')) ++changes;
     }
-    return result.append(text.substr(done));
+    return changes * 4 > word.size() && std::min(count('C'), count('s')) * 6 >= word.size();
+}
+
+// `key` and its like name much else, so their value must not read as a word, a number or a path.
+bool looks_like_a_key(std::string_view value) {
+    constexpr std::size_t kShortestKey = 10;
+    const auto pieces = words(value, "._-/: ");
+    const auto is_mixed = [](std::string_view piece) {
+        return (std::ranges::count_if(piece, is_digit) > 1 && std::ranges::any_of(piece, is_letter)) ||
+               looks_random(piece);
+    };
+    return std::ranges::any_of(pieces,
+                               [&](auto piece) { return piece.size() >= kShortestKey && is_mixed(piece); });
+}
+
+std::string_view secret_of(const Match& match) {
+    constexpr std::size_t kShortestSecret = 6;
+    const auto name = match[1];
+    const bool is_quoted = match[4].empty();
+    auto value = !is_quoted ? match[4] : match[2].empty() ? match[3] : match[2];
+    while (!is_quoted && (value.ends_with(')') || value.ends_with('}'))) value.remove_suffix(1);
+    if (value.size() < kShortestSecret || kStandsForAValue.found_in(value) ||
+        (!is_quoted && kExpression.found_in(value)))
+        return {};
+    const std::string_view between(name.data() + name.size(), value.data());
+    const bool is_given = name.starts_with("--") ? !value.starts_with("--")
+                                                 : between.find_first_of("=:>.") != std::string_view::npos;
+    const bool is_by_name = is_given && kNameOfASecret.found_in(name) && !kNameOfATextsToken.found_in(name);
+    return is_by_name || looks_like_a_key(value) ? value : std::string_view{};
+}
+
+// A value that is no secret may itself name one, as in `login --token VALUE`.
+std::string without_named_secrets(std::string_view text) {
+    std::string result;
+    while (const auto match = kNamedValue.search(text)) {
+        const auto secret = secret_of(*match);
+        const char* kept_to = secret.empty() ? (*match)[1].data() + (*match)[1].size() : secret.data();
+        result.append(text.data(), kept_to).append(secret.empty() ? "" : kToken);
+        text.remove_prefix(kept_to + secret.size() - text.data());
+    }
+    return result.append(text);
+}
+
+std::string_view random_word(const Match& match, std::string_view before) {
+    const auto word = std::string(before.substr(before.find_last_of(" \n") + 1)).append(match[0]);
+    return looks_random(match[0]) && !kSymbol.found_in(word) ? match[0] : std::string_view{};
+}
+
+// Elsewhere it is a commit or a digest.
+std::string_view hex_key(const Match& match, std::string_view before) {
+    return kTalkOfSecrets.found_in(before.substr(before.rfind('\n') + 1)) && !before.ends_with("sha256:")
+               ? match[0]
+               : std::string_view{};
 }
 
 }  // namespace
 
 std::string without_secrets(std::string_view text) {
     std::string result(text);
-    for (const auto& [pattern, replacement] : kSecrets) result = pattern.replace_all(result, replacement);
-    result = replace_chosen(result, kUrlHost, "<host>", [](const Match& match, std::string_view) {
-        return is_public_site(match[1]) ? std::string_view{} : match[1];
-    });
-    return replace_chosen(result, kDottedQuad, "<address>", [](const Match& match, std::string_view before) {
-        return match[0].substr(0, is_private_address(match, before) ? match[0].size() - match[2].size() : 0);
-    });
+    for (const auto& form : kSecretForms) result = form.replace_all(result, R"(\1<token>\2)");
+    result = without_named_secrets(result);
+    result = replace_chosen(result, kBase64Word, kToken, random_word);
+    result = replace_chosen(result, kPlainWord, kToken, random_word);
+    return replace_chosen(result, kHexWord, kToken, hex_key);
 }
 
 }  // namespace cuwhy::render

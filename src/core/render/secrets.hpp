@@ -5,7 +5,7 @@
 
 namespace cuwhy::render {
 
-// Replaces what is private by its form alone: tokens, passwords, addresses and serial numbers.
+// Replaces tokens, keys and passwords: by their form, by the name they are given, or by their look of chance.
 std::string without_secrets(std::string_view text);
 
 }  // namespace cuwhy::render

@@ -24,6 +24,23 @@ LogPane::LogPane(const View& view) : logs_(view.logs) {
         if (subject.failure) mark(*subject.failure, true);
         for (const auto& quote : subject.leader->evidence) mark(quote, false);
     }
+    if (!view.served) keep_only_context();
+}
+
+// A file is made to be passed on, and what a log does not show cannot leak.
+void LogPane::keep_only_context() {
+    constexpr std::uint64_t kLinesBeforeAFailure = 30;
+    constexpr std::uint64_t kLinesAround = 3;
+    for (std::size_t index = 0; index < logs_.size(); ++index) {
+        std::erase_if(logs_[index].lines, [&](const auto& line) {
+            const auto number = line.first;
+            const auto first = marks_.lower_bound({index, number - std::min(number, kLinesAround)});
+            const auto last = marks_.upper_bound({index, number + kLinesBeforeAFailure});
+            return std::none_of(first, last, [&](const auto& marked) {
+                return marked.second.failure || marked.first.second <= number + kLinesAround;
+            });
+        });
+    }
 }
 
 std::size_t LogPane::index_of(const Place& place) const {
@@ -75,7 +92,9 @@ Html LogPane::document_html(std::size_t index) const {
 
 Html LogPane::html() const {
     Html documents;
-    for (std::size_t i = 0; i < logs_.size(); ++i) documents += document_html(i);
+    for (std::size_t i = 0; i < logs_.size(); ++i) {
+        if (!logs_[i].lines.empty()) documents += document_html(i);
+    }
     if (documents.empty()) return {};
     return tag("section.log", documents, {{"aria-label", "Log"}, {"tabindex", "0"}});
 }

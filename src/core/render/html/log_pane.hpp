@@ -21,6 +21,7 @@ private:
     };
 
     void mark(const Quote& quote, bool failure);
+    void keep_only_context();
     std::size_t index_of(const Place& place) const;
     Html document_html(std::size_t index) const;
 

@@ -1,0 +1,140 @@
+#include "render/private_names.hpp"
+
+#include <fmt/core.h>
+
+#include "util/pattern.hpp"
+#include "util/text.hpp"
+
+namespace cuwhy::render {
+namespace {
+
+// Group 1 leads up to the name, which is group 2.
+const Pattern kHomeFolder(
+    R"((/(?:home\d+/\d+|homes/[a-z]|home\d*|homes|[Uu]sers?|scratch)/(?:users?/)?)([^/\s"'`:;,()<>\[\]]*[^/\s"'`:;,()<>\[\].]))");
+const Pattern kWindowsHome(R"((\b[A-Za-z]:[\\/]+Users[\\/]+)([^\\/"'`:<>|\n]+[\\/]|[^\\/"'`:<>|\s]+))",
+                           Pattern::Case::any);
+// A shell's prompt, or the other end of ssh and its like.
+const Pattern kUserAtHost[] = {
+    Pattern(
+        R"(\b([A-Za-z_][\w.-]*)@([A-Za-z0-9][\w.-]*)(?::[~/]|: Permission|'s password| [^\s\]]+(?:\][$#]| [%$] )| MINGW))"),
+    Pattern(R"(\b(?:ssh|scp|sftp|rsync) (?:[^|;&\n]* )?([A-Za-z_][\w.-]*)@([A-Za-z][\w.-]*\w))"),
+};
+// Each group is a name.
+const Pattern kUserMentions[] = {
+    Pattern(R"(\b(?:\w*_)?(?:USER(?:NAME|DOMAIN)?|LOGNAME|ACCOUNT|ENTITY|ACTOR|OWNER)=["']?([\w.-]+))"),
+    Pattern(
+        R"((?:(?:\b|_)(?:user_?name|entity|account|owner)["']? *(?:[:=]|\.{3,}) *|(?:^|[^\w.])user(?:id)?=|"user": *|)"
+        R"(--(?:user|username|account|entity)[ =])["']?([A-Za-z][\w.-]*\w)(?:$|[^\w.(\[-]|\(\d+\)))",
+        Pattern::Case::any),
+    Pattern(
+        R"((?:\b|_)(?i:author|committer|maintainer|full_?name|organi[sz]ation|company)(?i:_name)?["']? *[:=] *["']?)"
+        R"(([A-Z][^\s"'<,]+(?: [A-Z][^\s"'<,]+){0,3}))"),
+    Pattern(R"(([A-Z][^\s"'<,:]+(?: [A-Z][^\s"'<,:]+){1,2}) <[\w.+-]+@)"),
+    Pattern(
+        R"((?i:logged in as|authenticated as|signed in as):? (?:user )?["']?([\w.-]*\w)(?: \(([\w.-]+)\))?)"),
+    Pattern(
+        R"(\b[Uu]ser ["'`<]([A-Za-z][\w.-]*)["'`>]|\bUser/Group: ([\w.-]+)/([\w.-]+)|\barn:aws:iam::(?:\d+):user/([\w.-]+))"),
+    Pattern(R"(\b([\w.-]+) is not in the sudoers|\b(?:gcr\.io|-docker\.pkg\.dev)/([\w-]+)/)"),
+    Pattern(R"(^ *\d+(?:_\S+)? +\S+ +\S+ +([A-Za-z][\w.-]*) +(?:R|PD|CG) +\d+[:-]\d)"),  // squeue
+    Pattern(R"(\b[ug]id=\d+\(([\w.-]+)\))"),
+    Pattern(R"((?:^|\s)[-dl][-rwxsStT]{9}[.+@]? +\d+ ([\w.-]+) +([\w.-]+) )"),  // ls -l
+    Pattern(R"(\b(?:torchinductor_|pytest-of-|hsperfdata_)([\w.-]+))"),
+    // What holds someone's own Python or caches is their home, wherever it is.
+    Pattern(R"([\w:][/\\]+([A-Za-z][\w.-]*)[/\\]+(?i:(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?|micromamba|)"
+            R"(\.(?:conda|cache|local|pyenv|triton|ssh))[/\\])"),
+    Pattern(
+        R"((?:\b(?:wandb\.ai|comet\.(?:com|ml)|app\.neptune\.ai)/|\bgit@[\w.-]+:|\bhub_model_id[=: "']+)([\w.-]+)/)"),
+};
+const Pattern kHostMentions[] = {
+    Pattern(R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[\d+\] )"),  // NCCL
+    Pattern(
+        R"((?:\b|_)(?:(?:batch|submit)?host|(?:host|node|computer)_?name|master_addr|rdzv.endpoint|nodelist)["']? *[:=] *["'\[]?)"
+        R"(([A-Za-z][\w.-]*\w))",
+        Pattern::Case::any),
+    Pattern(R"(\bsrun: error: ([\w.-]+): task)"),
+    Pattern(R"(\*\*\* (?:JOB|STEP) \S+ ON ([\w.-]+) )"),
+    Pattern(R"(\d\d:\d\d:\d\d(?:[.+-][\d:.+-]+)? ([\w.-]+) (?:kernel|[\w.-]+\[\d+\]):)"),  // syslog
+    Pattern(R"(\[([A-Za-z][\w.-]*):\d+\] (?:\*\*\*|Signal|\[ ?\d+\]))"),                   // Open MPI
+    Pattern(R"(\b(?:Linux|Darwin) ([A-Za-z][\w.-]*) \d+\.\d+\.\d+\S* (?:#|Darwin))"),      // uname
+    Pattern(R"(\bPid +\d+ on +([\w.-]+) device)"),                                         // nccl-tests
+    Pattern(R"(\bevents\.out\.tfevents\.\d+\.([A-Za-z][\w-]*))"),
+    Pattern(R"((?:^|[\s"'])\\\\([A-Za-z][\w.-]*)\\\w)"),  // a share of Windows
+    Pattern(R"(\b((?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8})\b)"),
+    Pattern(
+        R"(\b(?:on (?:host|node)|(?:to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
+};
+
+// Names that tell nothing about their owner, and that mean something else elsewhere in a report.
+bool is_common_name(std::string_view name) {
+    constexpr std::string_view kCommon =
+        " root user users admin ubuntu debian jovyan runner localhost host node master main test data work "
+        "python "
+        "torch pytorch tensorflow jax caffe cuda cudnn nvidia gpu driver conda env train model run the "
+        "none null true false default unknown self str name git docker staff video nobody local share shared "
+        "home opt usr tmp app apps software tools programs programdata packages install lib bin envs "
+        "workspace "
+        "project projects code src cache storage public common ";
+    const bool numeric = name.find_first_not_of("0123456789.") == std::string_view::npos;
+    return name.size() < 2 || numeric || contains(kCommon, " " + lower(name) + " ");
+}
+
+}  // namespace
+
+void PrivateNames::add_user(std::string_view name) {
+    if (!is_common_name(name)) placeholders_.emplace(lower(name), "<user>");
+}
+
+void PrivateNames::add_host(std::string_view name) {
+    const std::string full = lower(name);
+    const std::string first_label = full.substr(0, full.find('.'));
+    if (is_common_name(full) || placeholders_.contains(full)) return;
+    const auto known = placeholders_.find(first_label);
+    const auto placeholder = known != placeholders_.end() ? known->second : fmt::format("<host{}>", ++hosts_);
+    placeholders_.emplace(full, placeholder);
+    if (!is_common_name(first_label)) placeholders_.emplace(first_label, placeholder);
+}
+
+void PrivateNames::learn_from(std::string_view text) {
+    for (const auto& match : kHomeFolder.search_all(text)) {
+        if (!contains(match[1], "scratch")) add_user(match[2]);
+    }
+    for (const auto& match : kWindowsHome.search_all(text)) add_user(words(match[2], "\\/").front());
+    for (const auto& pattern : kUserAtHost) {
+        for (const auto& match : pattern.search_all(text)) {
+            add_user(match[1]);
+            add_host(match[2]);
+        }
+    }
+    for (const auto& pattern : kUserMentions) {
+        for (const auto& match : pattern.search_all(text)) {
+            for (std::size_t group = 1; group < match.groups.size(); ++group) add_user(match[group]);
+        }
+    }
+    for (const auto& pattern : kHostMentions) {
+        for (const auto& match : pattern.search_all(text)) add_host(match[1]);
+    }
+}
+
+// Replaces the longest known name at the start of each word.
+std::string PrivateNames::hide(std::string_view original) const {
+    const std::string text = kHomeFolder.replace_all(original, R"(\1<user>)");
+    const std::string folded = lower(text);
+    std::string result;
+    for (std::size_t at = 0; at < text.size();) {
+        const std::pair<const std::string, std::string>* best = nullptr;
+        if (at == 0 || !is_alnum(text[at - 1])) {
+            const auto rest = std::string_view(folded).substr(at);
+            for (auto name = placeholders_.lower_bound(rest.substr(0, 2));
+                 name != placeholders_.end() && rest.starts_with(name->first.substr(0, 2)); ++name) {
+                const auto size = name->first.size();
+                if (rest.starts_with(name->first) && (size == rest.size() || !is_alnum(rest[size])))
+                    best = &*name;
+            }
+        }
+        result += best != nullptr ? std::string_view(best->second) : std::string_view(text).substr(at, 1);
+        at += best != nullptr ? best->first.size() : 1;
+    }
+    return result;
+}
+
+}  // namespace cuwhy::render
