@@ -264,7 +264,10 @@ def test_undo_refuses_a_changed_file_and_goes_back_one_fix_at_a_time(user):
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (lambda entry: entry.replace(b"journal 1", b"journal 2"), "newer cuwhy"),
+        (lambda entry: entry.replace(b"journal 2", b"journal 3"), "newer cuwhy"),
+        (lambda entry: entry.replace(b"journal 2", b"journal 1"), "damaged"),
+        (lambda entry: entry.replace(b"layer", b"layex", 1), "damaged"),
+        (lambda entry: entry[: entry.rindex(b"crc32")], "damaged"),
         (lambda entry: entry[:-50], "damaged"),
     ],
 )

@@ -179,7 +179,9 @@ Result<Undone> undo_last() {
     if (!journal) return journal.error();
     if (journal->last().empty()) return Undone{};
     const auto changes = journal->read_last();
-    if (!changes) return changes.error();
+    if (!changes)
+        return Error{changes.error().message + ", so nothing was undone; `cuwhy undo --forget` sets it aside",
+                     changes.error().code};
 
     Undone undone{.found = true};
     for (const auto& change : *changes) {

@@ -1,7 +1,10 @@
 #include "repair/journal_format.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
+#include "formats/checksum.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 
@@ -9,7 +12,8 @@ namespace cuwhy::repair {
 namespace {
 
 constexpr std::string_view kEntryHeading = "cuwhy-journal ";
-constexpr int kEntryFormat = 1;
+constexpr int kEntryFormat = 2;
+constexpr int kFormatWithoutChecksum = 1;
 
 // Counted rather than escaped, since neither paths nor models need be UTF-8.
 constexpr std::array kEntryParts{&Change::path, &Change::other_path, &Change::before, &Change::after};
@@ -22,6 +26,10 @@ std::string_view take_line(std::string_view& bytes) {
     return line;
 }
 
+std::string checksum_line(std::string_view bytes) {
+    return fmt::format("crc32 {:08x}\n", formats::checksum(bytes));
+}
+
 }  // namespace
 
 std::string write_entry(const std::vector<Change>& changes) {
@@ -31,17 +39,19 @@ std::string write_entry(const std::vector<Change>& changes) {
         for (const auto part : kEntryParts)
             bytes += std::to_string((change.*part).size()) + "\n" + change.*part + "\n";
     }
-    return bytes + "end\n";
+    bytes += "end\n";
+    return bytes + checksum_line(bytes);
 }
 
 Result<std::vector<Change>> read_entry(std::string_view bytes) {
     const Error damaged{"it is damaged"};
+    const auto whole = bytes;
     const auto heading = take_line(bytes);
     const auto format = heading.starts_with(kEntryHeading)
                             ? parse_integer(heading.substr(kEntryHeading.size()))
                             : std::nullopt;
-    if (!format) return damaged;
-    if (*format != kEntryFormat) {
+    if (!format || *format < kFormatWithoutChecksum) return damaged;
+    if (*format > kEntryFormat) {
         return Error{"it has format " + std::to_string(*format) + ", which needs a newer cuwhy"};
     }
     std::vector<Change> changes;
@@ -57,6 +67,8 @@ Result<std::vector<Change>> read_entry(std::string_view bytes) {
         if (!is_absolute(change.path) || !is_absolute(change.other_path)) return damaged;
         changes.push_back(std::move(change));
     }
+    const auto checked = whole.substr(0, whole.size() - bytes.size());
+    if (bytes != (*format == kFormatWithoutChecksum ? "" : checksum_line(checked))) return damaged;
     return changes;
 }
 
