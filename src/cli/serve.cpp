@@ -47,13 +47,12 @@ Command serve_command() {
         .name = "serve",
         .summary = "Serve a page to paste or drop logs into, and POST /api/explain",
         .examples = {"cuwhy serve", "cuwhy serve --host 0.0.0.0 --port 8080 --allow-host login1.example.org"},
-        .options = {{"--port", "N", "8470 by default; 0 takes any that is free", &arguments->port},
-                    {"--host", "ADDRESS", "Where to listen; 127.0.0.1 by default",
-                     &arguments->audience.address},
-                    {"--allow-host", "NAME", "A host name by which the page is reached",
-                     &arguments->audience.names},
-                    {"--timeout", "SECONDS", "How long a request may take to arrive; 30 by default",
-                     &arguments->timeout}},
+        .options =
+            {{"--port", "N", "8470 by default; 0 takes any that is free", &arguments->port},
+             {"--host", "ADDRESS", "Where to listen; 127.0.0.1 by default", &arguments->audience.address},
+             {"--allow-host", "NAME", "A host name by which the page is reached", &arguments->audience.names},
+             {"--timeout", "SECONDS", "How long a request may take to arrive and be answered; 30 by default",
+              &arguments->timeout}},
         .run = [arguments] { return run_serve(*arguments); }};
 }
 

@@ -1,6 +1,8 @@
 import gzip
+import http.client
 import json
 import resource
+import select
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -112,6 +114,47 @@ def test_slow_clients_hold_up_nobody_and_are_dropped(cuwhy):
                 dripping.sendall(b"x")
                 time.sleep(0.1)
         assert {client.recv(1) for client in idle} == {b""}
+
+
+def reply_on(client):
+    response = http.client.HTTPResponse(client)
+    response.begin()
+    return response.status, json.loads(response.read())
+
+
+def start_upload(client, size):
+    client.sendall(
+        f"POST /api/explain HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size}\r\n\r\n".encode()
+    )
+
+
+def test_a_request_that_stops_halfway_gets_a_status(cuwhy):
+    with serving(cuwhy, "--timeout", "1") as server, connect(server) as client:
+        start_upload(client, 100)
+        status, body = reply_on(client)
+        assert status == 408 and "--timeout" in body["error"]
+
+
+def test_work_stops_at_the_timeout(cuwhy):
+    bomb = gzip.compress(b"RuntimeError: CUDA error: unknown error\n" * 100_000) * 1000
+    with serving(cuwhy, "--timeout", "1") as server:
+        reply = server.request("POST", "/api/explain", bomb)
+        assert reply.status == 503 and "--timeout" in reply.text
+        assert server.request("GET", "/").status == 200
+
+
+def test_uploads_beyond_the_servers_memory_get_a_status(cuwhy):
+    size = 30 << 20
+    with serving(cuwhy, "--timeout", "600") as server, ExitStack() as stack:
+        clients = []
+        while not select.select(clients, [], [], 0.1)[0]:
+            assert len(clients) < 40  # four threads hold eight each
+            clients.append(stack.enter_context(connect(server)))
+            start_upload(clients[-1], size + 1)
+            clients[-1].sendall(bytes(size))
+        status, body = reply_on(select.select(clients, [], [])[0][0])
+        assert status == 503 and "try again" in body["error"]
+        assert server.request("POST", "/api/explain", LOG).status == 200
 
 
 def test_recovers_from_running_out_of_descriptors(cuwhy):

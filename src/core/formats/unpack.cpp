@@ -20,6 +20,7 @@
 #include "formats/text/mail.hpp"
 #include "formats/text/notebook.hpp"
 #include "formats/text/wide_text.hpp"
+#include "util/deadline.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::formats {
@@ -28,6 +29,7 @@ namespace {
 constexpr std::size_t kSniffSize = std::size_t{16} << 10;
 constexpr std::size_t kListedProblems = 5;
 constexpr std::string_view kWordText = "word/document.xml";
+constexpr std::string_view kOutOfTime = "the time ran out";
 constexpr std::string_view kWhatToGive = "give the job's log, or paste its error as text";
 
 std::string about_member(const std::string& member, std::string_view message) {
@@ -95,6 +97,7 @@ private:
     };
 
     void count(std::size_t size) {
+        if (Deadline::has_passed()) return stop(kOutOfTime);
         unpacked_ += size;
         if (unpacked_ <= kUnpackAllowance + kMaxUnpackRatio * root_.bytes_read()) return;
         stop(fmt::format("it unpacks to more than the limit of {} GiB plus {} times its size",
@@ -284,6 +287,7 @@ private:
 }  // namespace
 
 Result<Done> unpack(ByteSource& input, TextSink& sink, std::string_view found_as) {
+    if (Deadline::has_passed()) return Error{std::string(kOutOfTime)};
     return Unpacker(input, sink, found_as).run();
 }
 

@@ -42,8 +42,8 @@ Socket duplicate(SocketNumber socket) {
     return Socket(::dup(socket));
 }
 
-void hang_up(SocketNumber socket) {
-    ::shutdown(socket, SHUT_RDWR);
+void send_at_once(SocketNumber socket, std::string_view bytes) {
+    ::send(socket, bytes.data(), bytes.size(), MSG_DONTWAIT);
 }
 
 bool drop_input(SocketNumber socket) {

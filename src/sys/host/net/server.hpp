@@ -20,7 +20,7 @@ struct ServerOptions {
     std::string address;
     int port = 0;  // 0 takes any that is free
     std::size_t body_limit = 0;
-    std::chrono::seconds patience{};  // for a whole request to arrive, and for an idle connection
+    std::chrono::seconds patience{};  // for a request to arrive and be answered, and for an idle connection
     std::function<void(int port)> on_listening;
 };
 

@@ -6,7 +6,12 @@
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
 #include <event2/listener.h>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <vector>
+
+#include "util/deadline.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::host {
@@ -15,6 +20,8 @@ namespace {
 constexpr std::size_t kHeadersLimit = std::size_t{32} << 10;
 // A loop holds this many bodies of the largest size, in part, before it turns large ones away.
 constexpr std::size_t kBodiesInFlight = 8;
+constexpr timeval kReviewPeriod{.tv_sec = 0, .tv_usec = 20'000};
+constexpr std::string_view kTookTooLong = "the request took longer than the server's --timeout";
 
 // libevent gives a buffer's callback one argument, which the connection takes.
 thread_local ServerLoop* running_loop = nullptr;
@@ -42,6 +49,16 @@ HttpRequest read_request(evhttp_request* raw) {
     return request;
 }
 
+std::string error_body(std::string_view why) {
+    return fmt::format("{{\"error\": \"{}\"}}\n", why);
+}
+
+bool is_closed(bufferevent* connection) {
+    bufferevent_event_cb on_event = nullptr;
+    bufferevent_getcb(connection, nullptr, nullptr, &on_event, nullptr);
+    return on_event == nullptr;
+}
+
 // Out of descriptors, accept() would fail in a tight loop.
 void rest_listener(evconnlistener* listener, void*) {
     constexpr timeval kRest{.tv_sec = 0, .tv_usec = 200'000};
@@ -58,14 +75,22 @@ ServerLoop::ServerLoop(const ServerOptions& options, const HttpHandler& handler)
     : options_(options),
       handler_(handler),
       base_(event_base_new(), event_base_free),
-      http_(base_ ? evhttp_new(base_.get()) : nullptr, evhttp_free) {}
+      http_(base_ ? evhttp_new(base_.get()) : nullptr, evhttp_free),
+      review_(nullptr, event_free) {}
 
 bool ServerLoop::attach(SocketNumber listener, SocketNumber stop) {
     if (!http_) return false;
+    const auto review = [](SocketNumber, short, void* loop) {
+        static_cast<ServerLoop*>(loop)->review_arrivals();
+    };
+    review_.reset(evtimer_new(base_.get(), review, this));
+    if (!review_) return false;
     evhttp_set_max_headers_size(http_.get(), kHeadersLimit);
     evhttp_set_max_body_size(http_.get(), static_cast<ev_ssize_t>(options_.body_limit));
-    evhttp_set_timeout(http_.get(), static_cast<int>(options_.patience.count()));
-    evhttp_set_bevcb(http_.get(), open_connection, this);
+    // A little later than ours, since libevent closes without a status.
+    const timeval idle{.tv_sec = static_cast<long>(options_.patience.count()), .tv_usec = 200'000};
+    evhttp_set_timeout_tv(http_.get(), &idle);
+    evhttp_set_bevcb(http_.get(), open_connection, nullptr);
     evhttp_set_gencb(http_.get(), on_request, this);
 
     auto* acceptor = evconnlistener_new(base_.get(), nullptr, nullptr, LEV_OPT_CLOSE_ON_EXEC, 0, listener);
@@ -82,12 +107,9 @@ void ServerLoop::run() {
     event_base_dispatch(base_.get());
 }
 
-bufferevent* ServerLoop::open_connection(event_base* base, void* loop) {
+bufferevent* ServerLoop::open_connection(event_base* base, void*) {
     auto* connection = bufferevent_socket_new(base, -1, 0);
     if (!connection) return nullptr;
-    // A closed connection's address may have been reused.
-    std::erase_if(static_cast<ServerLoop*>(loop)->arrivals_,
-                  [&](const auto& entry) { return entry.second.connection == connection; });
     evbuffer_add_cb(bufferevent_get_input(connection), on_bytes, connection);
     evbuffer_add_cb(bufferevent_get_output(connection), on_reply_bytes, connection);
     return connection;
@@ -95,8 +117,15 @@ bufferevent* ServerLoop::open_connection(event_base* base, void* loop) {
 
 void ServerLoop::on_bytes(evbuffer*, const evbuffer_cb_info* change, void* connection) {
     auto* sender = static_cast<bufferevent*>(connection);
-    if (change->n_added == 0 || running_loop->tolerates(sender, change->n_added)) return;
-    hang_up(bufferevent_getfd(sender));  // libevent sees the end, and frees the rest
+    if (change->n_added == 0) return;
+    auto& self = *running_loop;
+    if (!self.arrivals_.contains(sender)) {
+        bufferevent_incref(sender);
+        self.arrivals_.emplace(sender,
+                               Arrival{{sender, bufferevent_decref}, std::chrono::steady_clock::now()});
+    }
+    self.arrivals_.at(sender).size += change->n_added;
+    if (evtimer_pending(self.review_.get(), nullptr) == 0) evtimer_add(self.review_.get(), &kReviewPeriod);
 }
 
 // libevent sends the 413 by itself and has no hook for it, but writes the status line in one piece.
@@ -104,13 +133,16 @@ void ServerLoop::on_reply_bytes(evbuffer* output, const evbuffer_cb_info* change
     constexpr std::string_view kTooLarge = " 413 ";
     if (change->orig_size > 0 || evbuffer_search(output, kTooLarge.data(), kTooLarge.size(), nullptr).pos < 0)
         return;
-    const auto original = bufferevent_getfd(static_cast<bufferevent*>(connection));
-    running_loop->arrivals_.erase(original);
+    running_loop->linger(bufferevent_getfd(static_cast<bufferevent*>(connection)));
+    running_loop->arrivals_.erase(static_cast<bufferevent*>(connection));
+}
+
+void ServerLoop::linger(SocketNumber original) {
     auto copy = duplicate(original);
     const auto socket = copy.get();
     if (!copy) return;
-    running_loop->refused_[socket] = {std::move(copy), std::chrono::steady_clock::now()};
-    drain(socket, EV_READ, running_loop);
+    refused_[socket] = {std::move(copy), std::chrono::steady_clock::now()};
+    drain(socket, EV_READ, this);
 }
 
 void ServerLoop::drain(SocketNumber socket, short events, void* loop) {
@@ -124,31 +156,58 @@ void ServerLoop::drain(SocketNumber socket, short events, void* loop) {
         self.refused_.erase(socket);
 }
 
-bool ServerLoop::tolerates(bufferevent* connection, std::size_t added) {
-    const auto now = std::chrono::steady_clock::now();
-    auto& arrival = arrivals_[bufferevent_getfd(connection)];
-    if (arrival.connection != connection) arrival = {.connection = connection, .since = now};
-    arrival.last = now;
-    arrival.size += added;
-    if (now - arrival.since > options_.patience) return false;
-    if (arrival.size <= kHeadersLimit) return true;
-    std::size_t held = 0;
-    for (const auto& [descriptor, other] : arrivals_) {
-        if (now - other.last <= options_.patience) held += std::min(other.size, options_.body_limit);
+// The oldest have the first claim to memory.
+void ServerLoop::review_arrivals() {
+    std::erase_if(arrivals_, [](const auto& entry) { return is_closed(entry.first); });
+    std::vector<std::pair<std::chrono::steady_clock::time_point, bufferevent*>> by_age;
+    by_age.reserve(arrivals_.size());
+    for (const auto& [connection, arrival] : arrivals_) by_age.emplace_back(arrival.since, connection);
+    std::ranges::sort(by_age);
+    std::size_t room = kBodiesInFlight * options_.body_limit;
+    for (const auto& [since, connection] : by_age) {
+        const auto size = arrivals_.at(connection).size;
+        if (std::chrono::steady_clock::now() - since > options_.patience) {
+            turn_away(connection, "408 Request Timeout", kTookTooLong);
+        } else if (size > room && size > kHeadersLimit) {
+            turn_away(connection, "503 Service Unavailable", "the server holds too many uploads; try again");
+        } else {
+            room -= std::min(room, size);
+        }
     }
-    return held <= kBodiesInFlight * options_.body_limit;
+    if (!arrivals_.empty()) evtimer_add(review_.get(), &kReviewPeriod);
+}
+
+// libevent can answer only a request that has come whole.
+void ServerLoop::turn_away(bufferevent* connection, std::string_view status, std::string_view why) {
+    const auto socket = bufferevent_getfd(connection);
+    if (evbuffer_get_length(bufferevent_get_output(connection)) == 0) {
+        const auto body = error_body(why);
+        const auto reply = fmt::format(
+            "HTTP/1.1 {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\nConnection: "
+            "close\r\n\r\n{}",
+            status, body.size(), body);
+        send_at_once(socket, reply);
+        linger(socket);
+    }
+    bufferevent_trigger_event(connection, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
+    arrivals_.erase(connection);
 }
 
 void ServerLoop::on_request(evhttp_request* request, void* loop) {
     auto& self = *static_cast<ServerLoop*>(loop);
     auto* connection = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
-    self.arrivals_.erase(bufferevent_getfd(connection));
+    const auto arrival = self.arrivals_.extract(connection);
+    const Deadline deadline((arrival ? arrival.mapped().since : std::chrono::steady_clock::now()) +
+                            self.options_.patience);
     HttpResponse response;
     try {
         response = self.handler_(read_request(request));
     } catch (const std::exception& error) {  // it must not unwind through C
         response = {500, {{"content-type", "text/plain"}}, std::string("internal error: ") + error.what()};
     }
+    event_base_update_cache_time(self.base_.get());  // or the time to send the reply would be up already
+    if (Deadline::has_passed())
+        response = {503, {{"content-type", "application/json"}}, error_body(kTookTooLong)};
     auto* headers = evhttp_request_get_output_headers(request);
     for (const auto& [name, value] : response.headers)
         evhttp_add_header(headers, name.c_str(), value.c_str());

@@ -8,6 +8,7 @@
 struct bufferevent;
 struct evbuffer;
 struct evbuffer_cb_info;
+struct event;
 struct event_base;
 struct evhttp;
 struct evhttp_request;
@@ -26,13 +27,13 @@ public:
 private:
     // A request of which only a part has come. libevent limits pauses only, so a drip would never end.
     struct Arrival {
-        const bufferevent* connection = nullptr;
+        std::unique_ptr<bufferevent, int (*)(bufferevent*)>
+            reference;  // libevent does not tell when it closes
         std::chrono::steady_clock::time_point since;
-        std::chrono::steady_clock::time_point last;
         std::size_t size = 0;
     };
 
-    // A client that was told 413 while still sending. Closing on it now would reset the connection before
+    // A client that was refused while still sending. Closing on it now would reset the connection before
     // it read the reply, so what it sends is dropped until it stops.
     struct Refused {
         Socket socket;
@@ -44,14 +45,17 @@ private:
     static void on_reply_bytes(evbuffer* output, const evbuffer_cb_info* change, void* connection);
     static void drain(SocketNumber socket, short events, void* loop);
     static void on_request(evhttp_request* request, void* loop);
-    bool tolerates(bufferevent* connection, std::size_t added);
+    void review_arrivals();
+    void turn_away(bufferevent* connection, std::string_view status, std::string_view why);
+    void linger(SocketNumber socket);
 
     const ServerOptions& options_;
     const HttpHandler& handler_;
-    std::map<SocketNumber, Arrival> arrivals_;
     std::map<SocketNumber, Refused> refused_;
     std::unique_ptr<event_base, void (*)(event_base*)> base_;
     std::unique_ptr<evhttp, void (*)(evhttp*)> http_;
+    std::unique_ptr<event, void (*)(event*)> review_;
+    std::map<bufferevent*, Arrival> arrivals_;
 };
 
 }  // namespace cuwhy::host

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 
 // The system's sockets, as far as libevent does not cover them.
@@ -38,8 +39,8 @@ void prepare_to_serve();
 void await_stop();
 
 Socket duplicate(SocketNumber socket);
-// In both directions; the socket stays open.
-void hang_up(SocketNumber socket);
+// As much as fits without waiting.
+void send_at_once(SocketNumber socket, std::string_view bytes);
 // Throws away some of what has come, without waiting. Returns whether more may come.
 bool drop_input(SocketNumber socket);
 

@@ -43,8 +43,8 @@ Socket duplicate(SocketNumber socket) {
     return ioctlsocket(copy.get(), FIONBIO, &never_waits) == 0 ? std::move(copy) : Socket();
 }
 
-void hang_up(SocketNumber socket) {
-    shutdown(socket, SD_BOTH);
+void send_at_once(SocketNumber socket, std::string_view bytes) {
+    ::send(static_cast<SOCKET>(socket), bytes.data(), static_cast<int>(bytes.size()), 0);
 }
 
 bool drop_input(SocketNumber socket) {
