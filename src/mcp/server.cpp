@@ -25,6 +25,7 @@ constexpr std::array kHandshakeVersions{"2025-11-25", "2025-06-18", "2025-03-26"
 constexpr const char* kStatelessVersion = "2026-07-28";
 
 constexpr std::size_t kLongestMessage = std::size_t{64} << 20;
+constexpr int kMostValues = 5'000;  // each takes memory, however few its bytes
 constexpr std::size_t kLongestText = std::size_t{16} << 10;
 constexpr std::size_t kLongestJson = std::size_t{256} << 10;
 constexpr const char* kInstructions =
@@ -125,19 +126,30 @@ Json call(const Tool& tool, const Json& given) try {
     return text_result(fmt::format("internal error: {}", error.what()), true);
 }
 
+// Unlike JSON-RPC, the protocol has no null id.
 Json error_reply(const Json& id, int code, const std::string& message) {
-    return {{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", code}, {"message", message}}}};
+    Json reply{{"jsonrpc", "2.0"}, {"error", {{"code", code}, {"message", message}}}};
+    if (id.is_string() || id.is_number()) reply["id"] = id;
+    return reply;
 }
+
+// The only way to stop the parser.
+struct TooManyValues : std::exception {};
 
 class Server {
 public:
     explicit Server(std::string_view version) : identity_{{"name", "cuwhy"}, {"version", version}} {}
 
     // Null if no reply is due.
-    Json reply_to_line(std::string_view line) const {
+    Json reply_to_line(std::string_view line) const try {
         if (trim(line).empty()) return {};
         // Copying a value recurses, so what lies deeper than any argument is dropped.
-        const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 16; };
+        const auto shallow = [values = 0](int depth, Json::parse_event_t event, Json&) mutable {
+            using enum Json::parse_event_t;
+            if (event != key && event != object_end && event != array_end && ++values > kMostValues)
+                throw TooManyValues();
+            return depth < 16;
+        };
         const auto message = Json::parse(line, shallow, /*allow_exceptions=*/false);
         if (message.is_discarded()) return error_reply({}, kParseError, "the line is not JSON");
         if (!message.is_array() || message.empty()) return reply_to(message);
@@ -146,6 +158,9 @@ public:
             if (auto reply = reply_to(request); !reply.is_null()) replies.push_back(std::move(reply));
         }
         return replies;
+    } catch (const TooManyValues&) {
+        return error_reply({}, kInvalidRequest,
+                           fmt::format("the message holds over {} values: send less at a time", kMostValues));
     }
 
 private:
@@ -154,7 +169,7 @@ private:
         const auto method = text_of(member(request, "method"));
         if (request.contains("result") || request.contains("error")) return {};
         if (method.empty() || id.is_structured())
-            return error_reply(id.is_structured() ? Json() : id, kInvalidRequest, "not a JSON-RPC request");
+            return error_reply(id, kInvalidRequest, "not a JSON-RPC request");
         if (id.is_null()) return {};
 
         const auto& parameters = member(request, "params");

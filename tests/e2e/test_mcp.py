@@ -114,7 +114,7 @@ def test_broken_messages_get_protocol_errors(cuwhy):
     replies = exchange(
         cuwhy,
         "{cut",
-        "[" * 100_000 + "]" * 100_000,
+        "[" * 4000 + "]" * 4000,
         {"jsonrpc": "2.0", "method": "notifications/initialized"},
         "7",
         request("resources/list"),
@@ -125,6 +125,13 @@ def test_broken_messages_get_protocol_errors(cuwhy):
     assert replies.pop(1)[0]["error"]["code"] == -32600
     assert [reply["error"]["code"] for reply in replies[:-1]] == [-32700, -32600, -32601, -32602, -32022]
     assert replies[-1] == {"jsonrpc": "2.0", "id": "last", "result": {}}
+    assert ["id" in reply for reply in replies[:3]] == [False, False, True]
+
+
+@pytest.mark.parametrize("item", ["1,", "{},", "["])
+def test_a_huge_batch_is_refused_whole(cuwhy, item):
+    refusal, pong = exchange(cuwhy, "[" + item * 1_000_000 + "1]", request("ping"))
+    assert "over 5000 values" in refusal["error"]["message"] and pong["result"] == {}
 
 
 def test_an_old_client_keeps_its_version_and_may_batch(cuwhy):
