@@ -120,8 +120,7 @@ private:
 
         JobReport told{diagnose(account.testimony.evidence), "the job " + ending.describe(), true};
         // Whoever ends a job, or closes its pipe, knows why it ended.
-        const bool on_purpose =
-            ending.interrupted || ending.signal == watch::kSigInt || ending.signal == watch::kSigPipe;
+        const bool on_purpose = ending.interrupted || ending.signal == kSigInt || ending.signal == kSigPipe;
         if (options_.verify && !on_purpose) {
             listener_.report(told);
             told.report = verify(plan_.verify, {ending, std::move(told.report)}, account, listener_.progress);
@@ -167,6 +166,8 @@ Error run(const RunOptions& options, const RunListener& listener) {
     const auto plan = plan_of(options);
     if (!plan) return {plan.error().message, kExitOwnFault};
     const auto ending = watch_job(options, *plan, listener);
+    if (ending && ending->lost_output && !ending->failed())
+        return {"the job ended well, but some of its output could not be written", kExitOwnFault};
     if (ending) watch::end_like(*ending);
     const int code = ending.error().code;
     return {ending.error().message, code == 0        ? kExitOwnFault

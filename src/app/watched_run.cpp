@@ -133,7 +133,7 @@ void WatchedRun::add_side_logs(const watch::Ending& ending, bool wordless,
         wordless && std::none_of(symptoms.begin(), symptoms.end(), [](const Symptom& symptom) {
             return symptom.signature.empty() || is_named_failure(symptom);
         });
-    if (is_silent && ending.fatal_signal() != watch::kSigKill) {
+    if (is_silent && ending.fatal_signal() != kSigKill) {
         symptoms.push_back(last);
         symptoms.back().may_be_expected = true;
         testimony.evidence.facts.add_all(logged.facts);

@@ -147,7 +147,13 @@ def test_a_full_disk_is_told_and_the_job_goes_on(cuwhy):
         done = subprocess.run(
             [cuwhy.path, "run", "sh", "-c", "echo a; echo b"], stdout=full, stderr=subprocess.PIPE
         )
-    assert (done.returncode, done.stderr.count(b"No space left")) == (0, 1)
+    assert (done.returncode, done.stderr.count(b"No space left")) == (125, 1)
+    assert b"the job ended well, but" in done.stderr
+
+
+def test_a_failed_job_keeps_its_status_on_a_full_disk(cuwhy):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([cuwhy.path, "run", "sh", "-c", "echo a; exit 3"], stdout=full).returncode == 3
 
 
 def test_a_daemon_neither_holds_cuwhy_up_nor_loses_its_output(cuwhy):

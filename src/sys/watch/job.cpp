@@ -12,16 +12,6 @@
 namespace cuwhy::watch {
 namespace {
 
-struct NamedSignal {
-    int number;
-    const char* name;
-};
-constexpr NamedSignal kSignalNames[] = {
-    {1, "SIGHUP"},         {kSigInt, "SIGINT"}, {3, "SIGQUIT"},        {kSigIll, "SIGILL"},   {5, "SIGTRAP"},
-    {kSigAbrt, "SIGABRT"}, {kSigBus, "SIGBUS"}, {kSigFpe, "SIGFPE"},   {kSigKill, "SIGKILL"}, {10, "SIGUSR1"},
-    {kSigSegv, "SIGSEGV"}, {12, "SIGUSR2"},     {kSigPipe, "SIGPIPE"}, {14, "SIGALRM"},       {15, "SIGTERM"},
-    {24, "SIGXCPU"},       {25, "SIGXFSZ"},     {31, "SIGSYS"}};
-
 std::string in_hex(int status) {
     return fmt::format("0x{:08X}", static_cast<unsigned>(status));
 }
@@ -63,13 +53,6 @@ std::string Ending::describe() const {
     if (fatal_signal() == 0) return fmt::format("exited with status {}", status);
     return fmt::format("exited with status {}, which stands for a process killed by {}", status,
                        signal_name(fatal_signal()));
-}
-
-std::string signal_name(int signal) {
-    for (const auto& named : kSignalNames) {
-        if (named.number == signal) return named.name;
-    }
-    return fmt::format("signal {}", signal);
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

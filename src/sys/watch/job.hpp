@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/host.hpp"
+#include "util/signals.hpp"
 
 namespace cuwhy::watch {
 
@@ -18,25 +19,13 @@ struct Job {
     host::Variables variables;  // its whole environment
 };
 
-// Linux's numbers, which on Windows stand for the crashes of the same kind.
-enum Signal : int {
-    kSigInt = 2,
-    kSigIll = 4,
-    kSigAbrt = 6,
-    kSigBus = 7,
-    kSigFpe = 8,
-    kSigKill = 9,
-    kSigSegv = 11,
-    kSigPipe = 13,
-    kSigUrg = 23
-};
-
 struct Ending {
     int status =
         0;  // as a shell gives it: 128 plus the signal, if one ended the job; negative for Windows's codes
     int signal = 0;
     bool interrupted = false;  // someone had asked it to end
     bool timed_out = false;    // a rerun that was ended at its limit
+    bool lost_output = false;  // some of what it printed could not be passed on
     Duration took{};
 
     bool failed() const { return status != 0 || timed_out; }
@@ -50,9 +39,6 @@ struct Ending {
     // "exited with status 3", "was killed by SIGSEGV".
     std::string describe() const;
 };
-
-// "SIGSEGV", or "signal 40".
-std::string signal_name(int signal);
 
 // "90", "1.5s", "10m" or "2h"; a bare number is seconds. It must be positive.
 std::optional<Duration> parse_duration(std::string_view text);

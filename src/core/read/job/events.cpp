@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "util/signals.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::read {
@@ -26,22 +27,10 @@ std::optional<int> Event::number(std::string_view field) const {
 std::optional<int> Event::status() const {
     constexpr int kShellOffset = 128;
     constexpr int kSignals = 32;
-    // Linux's numbers, by the name and by the first word of strsignal().
-    constexpr std::array<std::pair<std::string_view, int>, 9> kNames{{{" SIGHUP Hangup ", 1},
-                                                                      {" SIGINT Interrupt ", 2},
-                                                                      {" SIGILL Illegal ", 4},
-                                                                      {" SIGABRT Aborted ", 6},
-                                                                      {" SIGBUS Bus ", 7},
-                                                                      {" SIGFPE Floating ", 8},
-                                                                      {" SIGKILL Killed ", 9},
-                                                                      {" SIGSEGV Segmentation ", 11},
-                                                                      {" SIGTERM Terminated ", 15}}};
     if (const auto code = number("status"))
         return *code > kShellOffset && *code < kShellOffset + kSignals ? kShellOffset - *code : *code;
     if (const auto signal = number("signal")) return -*signal;
-    for (const auto& [names, signal] : kNames) {
-        if (contains(names, " " + std::string(text("signal")) + " ")) return -signal;
-    }
+    if (const auto signal = signal_called(text("signal"))) return -*signal;
     return std::nullopt;
 }
 

@@ -6,19 +6,12 @@
 #include <set>
 
 #include "reason/priors.hpp"
+#include "util/signals.hpp"
 
 namespace cuwhy::reason {
 namespace {
 
 constexpr std::size_t kMostCollectivesShown = 3;
-
-std::string signal_name(int signal) {
-    static const std::map<int, const char*> names{{4, "SIGILL"},  {6, "SIGABRT"}, {7, "SIGBUS"},
-                                                  {8, "SIGFPE"},  {9, "SIGKILL"}, {11, "SIGSEGV"},
-                                                  {15, "SIGTERM"}};
-    const auto name = names.find(signal);
-    return name != names.end() ? name->second : fmt::format("signal {}", signal);
-}
 
 Ending ending_of(const Rank& rank) {
     const auto effect = rank.error != nullptr ? rank.error->effect : Effect::aside;

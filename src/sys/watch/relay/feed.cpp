@@ -17,4 +17,9 @@ void merge_lines(std::string_view bytes, std::string& unfinished, std::string& m
     unfinished.append(bytes.substr(whole));
 }
 
+void merge_unfinished(std::string& unfinished, std::string& merged) {
+    if (!unfinished.empty()) merged.append(unfinished).push_back('\r');
+    unfinished.clear();
+}
+
 }  // namespace cuwhy::watch

@@ -41,5 +41,7 @@ private:
 
 // Adds one stream's bytes to `merged` by whole lines, and keeps the rest in `unfinished`.
 void merge_lines(std::string_view bytes, std::string& unfinished, std::string& merged);
+// Adds that rest too, since a notice must follow all that was printed.
+void merge_unfinished(std::string& unfinished, std::string& merged);
 
 }  // namespace cuwhy::watch

@@ -88,7 +88,7 @@ std::size_t Channel::carry(Tap* tap) {
     writing_ = false;
     if (error == EPIPE) {
         ends_.reader.close();  // so that the job gets its own SIGPIPE
-    } else if (error != 0 && !terminal_ && !std::exchange(complained_, true)) {
+    } else if (error != 0 && !terminal_ && !std::exchange(lost_output_, true)) {
         write_all(STDERR_FILENO,
                   host::system_error("cuwhy: cannot write the job's output", error).message + "\n");
     }

@@ -23,6 +23,8 @@ public:
     bool resize() const { return terminal_ && terminal_->copy_size(); }
     // Whether the job's silence is only our reader's slowness.
     bool writing() const { return writing_; }
+    // After finish(): whether the destination refused some of the output, as a full disk does.
+    bool lost_output() const { return lost_output_; }
     // Passes on what the job left behind, and stops.
     void finish();
     // After every channel's finish(): if something that the job started still holds the stream, a
@@ -42,7 +44,7 @@ private:
     std::optional<Terminal> terminal_;
     std::thread thread_;
     std::atomic<bool> writing_ = false;
-    bool complained_ = false;
+    bool lost_output_ = false;
     bool is_file_ = false;
     bool floods_ = false;
     Clock::time_point window_start_;

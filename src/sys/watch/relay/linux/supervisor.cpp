@@ -173,6 +173,7 @@ private:
     void finish() {
         bystander_.reset();
         finish_channels();
+        ending_->lost_output = std::ranges::any_of(channels_, &Channel::lost_output);
         for (auto& channel : channels_) channel->hand_over();
         if (!ending_->failed() && !supervision_.analyse_success) return;
         tap_->send({.kind = Notice::Kind::ended, .silence = since(tap_->last_output()), .ending = *ending_});

@@ -42,9 +42,7 @@ void Tap::flush() {
 
 void Tap::send(Notice notice) {
     const std::lock_guard lock(mutex_);
-    for (auto& unfinished : unfinished_) {
-        if (!unfinished.empty()) backlog_.append(std::exchange(unfinished, {})).push_back('\r');
-    }
+    for (auto& unfinished : unfinished_) merge_unfinished(unfinished, backlog_);
     // Once the job has ended, waiting costs it nothing.
     Clock::duration patience = notice.kind == Notice::Kind::ended ? 10 * kPatience : kPatience;
     shrink_backlog(0, patience);

@@ -17,9 +17,7 @@ void QueueFeed::add(std::size_t stream, std::string_view bytes) {
 
 void QueueFeed::send(Notice notice) {
     const std::lock_guard lock(mutex_);
-    for (auto& unfinished : unfinished_) {
-        if (!unfinished.empty()) backlog_.append(std::exchange(unfinished, {})).push_back('\r');
-    }
+    for (auto& unfinished : unfinished_) merge_unfinished(unfinished, backlog_);
     notice.output_lost = lost_;
     notices_.push_back(notice);
     news_.notify_one();

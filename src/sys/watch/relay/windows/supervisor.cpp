@@ -1,5 +1,6 @@
 #include "watch/relay/supervisor.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <thread>
@@ -33,6 +34,7 @@ public:
     explicit Channel(host::Pipe pipe) : pipe_(std::move(pipe)) {}
 
     HANDLE jobs_end() const { return pipe_.writer.get(); }
+    bool lost_output() const { return lost_output_; }
     void close_jobs_end() { pipe_.writer.close(); }
 
     void relay(HANDLE destination, std::size_t stream, QueueFeed& feed) {
@@ -42,9 +44,10 @@ public:
                         nullptr) != 0) {
             ++turns_;
             feed.add(stream, {buffer.data(), count});
-            const bool is_taken = host::write_all(destination, {buffer.data(), count}) == 0;
+            const DWORD error = host::write_all(destination, {buffer.data(), count});
+            lost_output_ = error != 0 && error != ERROR_NO_DATA && error != ERROR_BROKEN_PIPE;
             ++turns_;
-            if (!is_taken) break;  // the job must learn that its reader has left
+            if (error != 0) break;  // the job must learn that its reader has left
         }
         pipe_.reader.close();
         done_ = true;
@@ -68,6 +71,7 @@ private:
     host::Pipe pipe_;
     std::atomic<unsigned> turns_ = 0;  // odd while it writes
     std::atomic<bool> done_ = false;
+    std::atomic<bool> lost_output_ = false;
 };
 
 // A console goes to the job as it is, with its colours, width and encoding, and is read when the job has
@@ -101,6 +105,10 @@ public:
 
     void drain() const {
         for (const auto& [stream, channel] : channels_) channel->drain();
+    }
+
+    bool lost_output() const {
+        return std::ranges::any_of(channels_, [](const auto& entry) { return entry.second->lost_output(); });
     }
 
     ScreenText on_console() const {
@@ -165,6 +173,7 @@ Result<Ending> supervise(const Job& job, const Supervision& supervision) {
     Ending ending{.status = *status, .took = since(start)};
     ending.interrupted = interrupts_of_job > 0 || ending.fatal_signal() == kSigInt;
     streams.drain();
+    ending.lost_output = streams.lost_output();
 
     const auto screen = streams.on_console();
     feed->add(1, screen.text);
