@@ -7,4 +7,7 @@ set_target_properties(cuwhy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # The environments that cuwhy is called to often put an old libstdc++ first on the library path.
   target_link_options(cuwhy PRIVATE -static-libstdc++ -static-libgcc)
+  if(LINUX) # relocating the knowledge takes a tenth of the time that a paste needs
+    target_link_options(cuwhy PRIVATE -no-pie)
+  endif()
 endif()

@@ -1,5 +1,6 @@
 #include "read/traceback.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "util/pattern.hpp"
@@ -16,6 +17,27 @@ constexpr int kLinesBetweenFrames = 14;
 std::string code_of(std::string_view text) {
     return std::string(
         trim(text.substr(0, std::min(kLongestCode, find_exception(text).value_or(text.size())))));
+}
+
+// The length is not in the pattern, where it would cost more than all the rest of reading a traceback.
+std::vector<Match> cpython_frames(std::string_view text) {
+    constexpr std::size_t kLongestPath = 500;
+    // Forums turn quotes into typographic ones, and swallow <module> as markup.
+    static const Pattern frame(
+        R"re(File (?:"|\xE2\x80\x9C)(.+?)(?:"|\xE2\x80\x9D), line (\d+)(?:,? in(?: (<\w+>|\w+))?)?)re");
+    std::vector<Match> frames;
+    while (auto match = frame.search(text)) {
+        const auto path = (*match)[1];
+        if (path.size() > kLongestPath) {
+            const auto earliest = path.data() - text.data() + path.size() - kLongestPath;
+            const auto opening = std::string_view("File \xE2\x80\x9C").size();
+            text.remove_prefix(std::max(earliest, opening + 1) - opening);
+        } else {
+            text = match->rest;
+            frames.push_back(std::move(*match));
+        }
+    }
+    return frames;
 }
 
 }  // namespace
@@ -46,11 +68,8 @@ void TracebackReader::push(Stack& stack, Frame frame) {
 
 // A paste can flatten a whole traceback onto one line.
 bool TracebackReader::read_cpython_frames(std::string_view text, const Place& place, Stack& stack) {
-    // Forums turn quotes into typographic ones, and swallow <module> as markup.
-    static const Pattern frame(
-        R"re(File (?:"|\xE2\x80\x9C)(.{1,500}?)(?:"|\xE2\x80\x9D), line (\d+)(?:,? in(?: (<\w+>|\w+))?)?)re");
     if (!contains(text, ", line ")) return false;
-    const auto matches = frame.search_all(text);
+    const auto matches = cpython_frames(text);
     for (std::size_t i = 0; i < matches.size(); ++i) {
         const auto& match = matches[i];
         const auto code = i + 1 < matches.size()

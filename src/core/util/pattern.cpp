@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "util/pattern_screen.hpp"
+
 namespace cuwhy {
 namespace {
 
@@ -29,11 +31,21 @@ const re2::RE2& Pattern::compiled() const {
     return compiled_.compare_exchange_strong(existing, fresh.get()) ? *fresh.release() : *existing;
 }
 
+// Compiling is put off until a text could match, or screening has cost about as much.
+bool Pattern::is_screened_out(std::string_view text) const {
+    constexpr int kMostScreenings = 64;
+    constexpr std::size_t kLongestScreened = 4096;
+    return compiled_.load(std::memory_order_relaxed) == nullptr && text.size() <= kLongestScreened &&
+           ++screenings_ <= kMostScreenings && !could_match(source_, text);
+}
+
 bool Pattern::found_in(std::string_view text) const {
+    if (is_screened_out(text)) return false;
     return compiled().Match(piece(text), 0, text.size(), re2::RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Match> Pattern::search_from(std::string_view text, std::size_t start) const {
+    if (is_screened_out(text)) return std::nullopt;
     const auto& regex = compiled();
     if (!regex.ok()) return std::nullopt;
     std::vector<re2::StringPiece> pieces(1 + regex.NumberOfCapturingGroups());
@@ -65,7 +77,7 @@ std::vector<Match> Pattern::search_all(std::string_view text) const {
 
 std::string Pattern::replace_all(std::string_view text, std::string_view replacement) const {
     std::string result(text);
-    re2::RE2::GlobalReplace(&result, compiled(), piece(replacement));
+    if (!is_screened_out(text)) re2::RE2::GlobalReplace(&result, compiled(), piece(replacement));
     return result;
 }
 

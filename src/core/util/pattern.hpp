@@ -45,11 +45,13 @@ public:
 
 private:
     const re2::RE2& compiled() const;
+    bool is_screened_out(std::string_view text) const;
     std::optional<Match> search_from(std::string_view text, std::size_t start) const;
 
     std::string_view source_;
     Case case_;
     mutable std::atomic<const re2::RE2*> compiled_{nullptr};
+    mutable std::atomic<int> screenings_{0};
 };
 
 }  // namespace cuwhy
