@@ -78,10 +78,12 @@ def compare_on_a_long_log(cuwhy: str, folder: Path, block: bytes, ending: bytes)
         "rg -c -i -F -f": ["rg", "-c", "-i", "-F", "-f", str(words), str(log)],
         "wc -l": ["wc", "-l", str(log)],
     }
-    runs = [{name: measure(command).cpu for name, command in commands.items()} for _ in range(7)]
-    print("| 400 MiB log | CPU s |\n| --- | --- |")
+    runs = [{name: measure(command) for name, command in commands.items()} for _ in range(7)]
+    print("| 400 MiB log | CPU s | wall s |\n| --- | --- | --- |")
     for name in commands:
-        print(f"| `{name}` | {statistics.median(run[name] for run in runs):.3f} |")
+        cpu = statistics.median(run[name].cpu for run in runs)
+        wall = statistics.median(run[name].wall for run in runs)
+        print(f"| `{name}` | {cpu:.3f} | {wall:.3f} |")
 
 
 def scale_through_a_pipe(cuwhy: str, block: bytes, ending: bytes) -> None:

@@ -175,3 +175,21 @@ def test_a_mails_attachment_is_read_or_named(cuwhy):
     message.set_content("see the page")
     message.add_attachment(f"<pre>{html.escape(LOG)}</pre>", subtype="html", cte="quoted-printable")
     assert causes(cuwhy.explain(message.as_bytes())) == causes(cuwhy.explain(RAW))
+
+
+@pytest.mark.parametrize(
+    "line", ["step {} | loss 2.31\n", "\x1b[32mstep {}\x1b[0m | loss 2.31\n", "step {} "]
+)
+def test_a_long_file_gives_what_it_gives_on_one_core(cuwhy, tmp_path, line):
+    """Alone, a long file is searched ahead on the other cores; among sixteen it is not."""
+    steps = "".join(line.format(step) for step in range(900_000))
+    middle = "\nGPU 0: GeForce GTX 1660 Ti\nRuntimeError: CUDA error: out of memory\n"
+    (tmp_path / "job.log").write_text(
+        steps + middle + steps + "\nRuntimeError: CUDA error: misaligned address\n"
+    )
+    others = [f"other{number}.log" for number in range(15)]
+    for name in others:
+        (tmp_path / name).write_text("hello\n")
+    alone = cuwhy.json("explain", "job.log", cwd=tmp_path)
+    assert alone == cuwhy.json("explain", "job.log", *others, cwd=tmp_path)
+    assert "GeForce GTX 1660 Ti" in [fact["value"] for fact in alone["facts"]]

@@ -7,6 +7,7 @@
 #include "read/job/events.hpp"
 #include "read/saved/escapes.hpp"
 #include "read/saved/restore.hpp"
+#include "read/scanned_piece.hpp"
 #include "util/byte_size.hpp"
 #include "util/count_bytes.hpp"
 #include "util/text.hpp"
@@ -163,7 +164,7 @@ void LineSelector::select_from(std::string_view block) {
     if (block.empty()) return;
     start_block(block);
     cut_a_line_ = cut_a_line_ || (block_.size() > kLongestLine && !is_break(block.back()));
-    scan_literals(Literals::rare, block_, hits_);
+    find_rare_literals(block_, hits_);
     for (const auto& [end, context] : choose_stops()) {
         if (end > cursor_) catch_up(line_start(block_, end - 1, cursor_), context);
         auto rest = block_.substr(cursor_);

@@ -7,6 +7,7 @@
 
 #include "host/side_by_side.hpp"
 #include "inputs/listing.hpp"
+#include "inputs/scanning_ahead.hpp"
 #include "names/cues.hpp"
 #include "read/log_reader.hpp"
 #include "util/text.hpp"
@@ -15,6 +16,7 @@ namespace cuwhy::inputs {
 namespace {
 
 constexpr unsigned kMostThreads = 16;
+constexpr std::uint64_t kLongFile = std::uint64_t{16} << 20;
 
 class Tally {
 public:
@@ -55,13 +57,14 @@ private:
     std::string* copy_;
 };
 
-Result<Evidence> read_file(const InputFile& file, Tally& tally, const host::Host& host,
+Result<Evidence> read_file(const InputFile& file, unsigned cores, Tally& tally, const host::Host& host,
                            std::string* typed) try {
     const std::string& path = file.path;
     auto input = path == "-" ? host.standard_input() : host.open(path);
     if (!input) return input.error();
     const std::string name = path == "-" ? kStandardInput : path;
-    TalliedSource source(*input->bytes, name, tally, path == "-" ? typed : nullptr);
+    const auto ahead = cores > 1 && file.size >= kLongFile ? scanning_ahead(*input->bytes, cores) : nullptr;
+    TalliedSource source(ahead ? *ahead : *input->bytes, name, tally, path == "-" ? typed : nullptr);
     return read::read_log(source, name, file.named ? "" : base_name(path));
 } catch (const std::exception& error) {  // it must not leave its thread
     return Error{file.path + ": " + error.what()};
@@ -130,9 +133,11 @@ Result<Evidence> read_inputs(const std::vector<std::string>& paths, const OnProg
 
     Tally tally(*files, on_progress);
     std::vector<Result<Evidence>> results(files->size(), Evidence{});
-    host::side_by_side(
-        files->size(), std::min(std::thread::hardware_concurrency(), kMostThreads),
-        [&](std::size_t index) { results[index] = read_file((*files)[index], tally, host, typed); });
+    const auto cores = std::min(std::thread::hardware_concurrency(), kMostThreads);
+    const auto cores_for_each = static_cast<unsigned>(cores / std::max<std::size_t>(files->size(), 1));
+    host::side_by_side(files->size(), cores, [&](std::size_t index) {
+        results[index] = read_file((*files)[index], cores_for_each, tally, host, typed);
+    });
     if (const auto read = judge_errors(*files, results, warnings); !read) return read.error();
     Evidence all = join_jobs(*files, results);
     all.warnings.insert(all.warnings.begin(), warnings.begin(), warnings.end());
