@@ -1,7 +1,7 @@
 set(view ${CMAKE_CURRENT_SOURCE_DIR}/html/view)
 cuwhy_embed(embedded cuwhy::render view_style ${view}.css)
 cuwhy_embed(embedded cuwhy::render view_script ${view}.js)
-cuwhy_component(render SOURCES ${embedded})
+cuwhy_component(render SOURCES ${embedded} LINKS dep::json)
 
 # An HTML file's content security policy admits the one script with this digest.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${view}.js)

@@ -1,79 +1,65 @@
 #include "render/json_writer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
-
-#include "render/printable.hpp"
-#include "util/utf8.hpp"
 
 namespace cuwhy::render {
 
-void JsonWriter::new_line() {
-    text_.append("\n").append(2 * static_cast<std::size_t>(depth_), ' ');
+struct JsonWriter::Tree {
+    using Json = nlohmann::ordered_json;
+
+    Json& add(Json value) {
+        Json& place = open.empty()              ? root
+                      : open.back()->is_array() ? open.back()->emplace_back()
+                                                : (*open.back())[key];
+        return place = std::move(value);
+    }
+
+    Json root;
+    std::vector<Json*> open;  // only the last grows, so none of them moves
+    std::string key;
+};
+
+JsonWriter::JsonWriter() : tree_(std::make_unique<Tree>()) {}
+
+JsonWriter::~JsonWriter() = default;
+
+void JsonWriter::open_object() {
+    tree_->open.push_back(&tree_->add(Tree::Json::object()));
 }
 
-void JsonWriter::start_value() {
-    if (std::exchange(after_key_, false)) return;
-    if (!std::exchange(first_, false)) text_ += ',';
-    if (depth_ > 0) new_line();
+void JsonWriter::open_array() {
+    tree_->open.push_back(&tree_->add(Tree::Json::array()));
 }
 
-void JsonWriter::open(char bracket) {
-    start_value();
-    text_ += bracket;
-    ++depth_;
-    first_ = true;
-}
-
-void JsonWriter::close(char bracket) {
-    --depth_;
-    if (!std::exchange(first_, false)) new_line();
-    text_ += bracket;
+void JsonWriter::close() {
+    tree_->open.pop_back();
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-    string(name);
-    text_ += ": ";
-    after_key_ = true;
+    tree_->key = name;
     return *this;
 }
 
 void JsonWriter::string(std::string_view value) {
-    start_value();
-    text_ += '"';
-    while (!value.empty()) {
-        const auto code = static_cast<std::uint32_t>(take_utf8(value));
-        if (code == '"' || code == '\\') {
-            text_.append({'\\', static_cast<char>(code)});
-        } else if (code == '\n') {
-            text_ += "\\n";
-        } else if (!is_unprintable(code)) {
-            append_utf8(text_, code);
-        } else if (code < 0x10000) {
-            text_ += fmt::format("\\u{:04x}", code);
-        } else {
-            text_ +=
-                fmt::format("\\u{:04x}\\u{:04x}", 0xD800 + ((code - 0x10000) >> 10), 0xDC00 + (code & 0x3FF));
-        }
-    }
-    text_ += '"';
+    tree_->add(value);
 }
 
 void JsonWriter::number(std::int64_t value) {
-    start_value();
-    text_ += std::to_string(value);
+    tree_->add(value);
 }
 
 void JsonWriter::boolean(bool value) {
-    start_value();
-    text_ += value ? "true" : "false";
+    tree_->add(value);
 }
 
 void JsonWriter::null() {
-    start_value();
-    text_ += "null";
+    tree_->add(nullptr);
+}
+
+std::string JsonWriter::str() const {
+    return tree_->root.dump(2, ' ', /*ensure_ascii=*/true, Tree::Json::error_handler_t::replace) + "\n";
 }
 
 void JsonWriter::strings(const std::vector<std::string>& values) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,10 +10,13 @@
 
 namespace cuwhy::render {
 
-// Indented JSON, written in order. Strings come out as valid UTF-8 with every unprintable character
-// escaped, C1 and bidirectional controls included, so the result is safe on a terminal too.
+// Builds a document in order, and keeps the library's header, which is slow to compile, from its callers.
+// All that is not ASCII comes out escaped, so the result is safe on a terminal too.
 class JsonWriter {
 public:
+    JsonWriter();
+    ~JsonWriter();
+
     JsonWriter& key(std::string_view name);
     void string(std::string_view value);
     void number(std::int64_t value);
@@ -21,15 +25,15 @@ public:
 
     template <typename Body>
     void object(const Body& write_members) {
-        open('{');
+        open_object();
         write_members();
-        close('}');
+        close();
     }
     template <typename Items, typename Write>
     void array(const Items& items, const Write& write_item) {
-        open('[');
+        open_array();
         for (const auto& item : items) write_item(item);
-        close(']');
+        close();
     }
     // An array with an object for each item.
     template <typename Items, typename Write>
@@ -41,18 +45,16 @@ public:
     void optional(std::string_view name, std::string_view value);
 
     // The document, ending in a line feed.
-    std::string str() const { return text_ + "\n"; }
+    std::string str() const;
 
 private:
-    void start_value();
-    void open(char bracket);
-    void close(char bracket);
-    void new_line();
+    struct Tree;
 
-    std::string text_;
-    int depth_ = 0;
-    bool after_key_ = false;
-    bool first_ = true;
+    void open_object();
+    void open_array();
+    void close();
+
+    std::unique_ptr<Tree> tree_;
 };
 
 // These write members into an open object.
