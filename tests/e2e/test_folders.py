@@ -140,3 +140,28 @@ def test_a_folder_with_nothing_to_read_is_not_called_healthy(cuwhy, tmp_path):
     done = cuwhy.run(tmp_path)
     assert (done.returncode, done.out) == (2, "")
     assert "holds no log" in done.err
+
+
+def test_a_log_that_lies_too_deep_is_not_called_absent(cuwhy, tmp_path):
+    deep = tmp_path.joinpath(*"a" * 17)
+    deep.mkdir(parents=True)
+    (deep / "job.log").write_text(NO_MEMORY)
+    done = cuwhy.run("explain", tmp_path)
+    assert done.returncode == 2 and "nested this deep" in done.err
+
+
+@pytest.mark.parametrize("knows_outputs", [True, False])
+def test_the_accounts_tell_where_a_forgotten_job_wrote(cuwhy, tmp_path, knows_outputs):
+    """Debian's Slurm is older than 24.05, so its sacct stands in."""
+    for folder, log in (("bin", ""), ("work", NO_KERNEL), ("else where", NO_MEMORY)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / ("slurm-7.out" if folder == "work" else "train.txt")).write_text(log)
+    outputs = f"printf '{tmp_path}/else where/train.txt\\n\\n'" if knows_outputs else "exit 1"
+    sacct = tmp_path / "bin/sacct"
+    sacct.write_text(
+        f'#!/bin/sh\ncase "$*" in *StdOut*) {outputs};; *) echo "FAILED|n1|0|{tmp_path}/work";; esac\n'
+    )
+    sacct.chmod(0o755)
+    report = cuwhy.json("explain", "--job", "7", env={"PATH": str(tmp_path / "bin")})
+    assert (report["diagnoses"][0]["cause"] == "out-of-memory") == knows_outputs
+    assert report["verdict"] == "diagnosed"

@@ -138,8 +138,11 @@ Result<std::vector<InputFile>> list_inputs(const std::vector<std::string>& paths
                 {path, true, info->kind == host::Kind::file ? std::optional(info->size) : std::nullopt});
             continue;
         }
+        const auto earlier_warnings = warnings.size();
         auto found = FolderWalk(host, warnings).files_in(path);
         if (!found) return found.error();
+        if (found->empty() && warnings.size() > earlier_warnings)
+            return Error{path + ": no log file in it can be read; " + warnings.back()};
         if (found->empty())
             return Error{
                 path + ": the folder holds no log files; `cuwhy check` judges what is installed in a folder"};

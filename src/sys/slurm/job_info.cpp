@@ -67,6 +67,18 @@ Result<SlurmJob> job_from_controller(const std::string& id, const std::string& a
     return job;
 }
 
+// Asked apart, since before Slurm 24.05 sacct refuses these fields.
+std::vector<std::string> outputs_from_accounts(const SlurmJob& job, const host::Host& host) {
+    const auto answer = ask_slurm({"sacct", "--jobs=" + job.id, "--allocations", "--noheader", "--parsable2",
+                                   "--delimiter=\n", "--expand-patterns", "--format=StdOut,StdErr"},
+                                  host)
+                            .value_or({});
+    std::vector<std::string> outputs;
+    for (const auto path : words(answer, "\n"))
+        outputs.push_back(path.starts_with('/') ? std::string(path) : join_path(job.folder, path));
+    return outputs;
+}
+
 Result<SlurmJob> job_from_accounts(const std::string& id, const host::Host& host) {
     const auto answer = ask_slurm({"sacct", "--jobs=" + id, "--allocations", "--noheader", "--parsable2",
                                    "--format=State,NodeList,Start,WorkDir"},
@@ -75,11 +87,13 @@ Result<SlurmJob> job_from_accounts(const std::string& id, const host::Host& host
     const auto lines = words(*answer, "\n");
     const auto fields = split(lines.empty() ? "" : lines.back(), '|');
     if (fields.size() < 4) return Error{"sacct has no record of it"};
-    return SlurmJob{.id = id,
-                    .state = std::string(fields[0].substr(0, fields[0].find(' '))),  // CANCELLED by 1000
-                    .node_list = std::string(fields[1].starts_with("None") ? "" : fields[1]),
-                    .started = parse_integer(fields[2]).value_or(0),
-                    .folder = std::string(lines.back().substr(fields[3].data() - lines.back().data()))};
+    SlurmJob job{.id = id,
+                 .state = std::string(fields[0].substr(0, fields[0].find(' '))),  // CANCELLED by 1000
+                 .node_list = std::string(fields[1].starts_with("None") ? "" : fields[1]),
+                 .started = parse_integer(fields[2]).value_or(0),
+                 .folder = std::string(lines.back().substr(fields[3].data() - lines.back().data()))};
+    job.outputs = outputs_from_accounts(job, host);
+    return job;
 }
 
 // A small number may be a rank or a seed, so it counts only as the first number of the name.
