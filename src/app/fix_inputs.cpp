@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/binary/ar.hpp"
 #include "formats/prototxt/caffe.hpp"
 #include "inspect/caffe_files.hpp"
 #include "inspect/projects/project.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 bool is_for_check(const host::Host& host, const std::string& path) {
     const auto head = host.head(path, 8);
-    return head.starts_with("\177ELF") || head == "!<arch>\n" || lower(path).ends_with(".whl") ||
+    return head.starts_with("\177ELF") || formats::is_static_library(head) || lower(path).ends_with(".whl") ||
            path.ends_with(".fatbin") || inspect::is_project_file(path);
 }
 

@@ -198,3 +198,11 @@ def test_diff_tells_which_difference_matters(cuwhy, env, pristine, tmp_path):
     assert matters["gpu.name"] and not matters["env.NCCL_DEBUG"]
     shown = cuwhy.run("diff", works, fails)
     assert shown.returncode == 1 and shown.out.index("gpu.name") < shown.out.index("NCCL_DEBUG")
+
+
+def test_a_base_python_whose_path_has_a_space_lends_its_packages(env, tmp_path):
+    base, venv = tmp_path / "my python", tmp_path / "venv"
+    shutil.copytree(env.prefix, base, symlinks=True)
+    (venv / env.site.relative_to(env.prefix)).mkdir(parents=True)
+    (venv / "pyvenv.cfg").write_text(f"home = {base}/bin\ninclude-system-site-packages = true\n")
+    assert "torch.version" in [fact["name"] for fact in env.cuwhy.json("inspect", "--env", venv)["facts"]]

@@ -197,3 +197,9 @@ def test_a_mistake_is_placed(env, settle, text, complaint):
     done = run(env, "check", *NEW_GPU)
     assert (done.returncode, done.out) == (2, "")
     assert str(path) in done.err and complaint in done.err and "s3cret" not in done.err
+
+
+def test_a_key_of_endless_parts_is_refused(env, settle):
+    settle("a" + ".a" * 200_000 + " = 1\n")
+    done = run(env, "check")
+    assert done.returncode == 2 and "more than 5,000 dots" in done.err

@@ -98,8 +98,7 @@ Result<Installer> installer_for(const inspect::Environment& old, const std::stri
                          pip, std::string(name) + " activate " + shell_quote(shown_path(path), shell)};
     }
     const auto settings = host.read(old.prefix + "/pyvenv.cfg").value_or("");
-    const bool sees_system =
-        lower(inspect::assigned_text(settings, "include-system-site-packages")) == "true";
+    const bool sees_system = lower(inspect::venv_setting(settings, "include-system-site-packages")) == "true";
     const auto place =
         (sees_system && python.empty() ? Words{"--system-site-packages"} : Words{}) + Words{path};
     const auto activate = activation_of(path, shell);

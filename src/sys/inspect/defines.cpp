@@ -45,6 +45,14 @@ std::string_view assigned_text(std::string_view source, std::string_view name) {
     return {};
 }
 
+std::string venv_setting(std::string_view settings, std::string_view name) {
+    for (const auto line : words(settings, "\r\n")) {
+        if (trim(line.substr(0, line.find('='))) == name)
+            return std::string(trim(line.substr(line.find('=') + 1)));
+    }
+    return {};
+}
+
 std::string_view keyed_text(std::string_view source, std::string_view key) {
     for (const char quote : {'"', '\''}) {
         const auto at = source.find(quote + std::string(key) + quote);

@@ -15,6 +15,8 @@ std::optional<Version> cudnn_header_version(const host::Host& host, const std::s
 
 // The value of a top-level `name = value` or `name: Type = value`, without quotes.
 std::string_view assigned_text(std::string_view source, std::string_view name);
+// In pyvenv.cfg, whose values have no quotes and may hold spaces.
+std::string venv_setting(std::string_view settings, std::string_view name);
 // The word that follows the quoted key, as in `"KEY", "9.1"` or `'key': True`.
 std::string_view keyed_text(std::string_view source, std::string_view key);
 

@@ -1,7 +1,6 @@
 #include "inspect/site_file.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
@@ -9,6 +8,7 @@
 #include "host/user_folders.hpp"
 #include "inspect/python/packages.hpp"
 #include "inspect/stand_ins.hpp"
+#include "inspect/toml_text.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
@@ -150,7 +150,7 @@ Result<Site> read_site(const host::Host& host) {
     const auto bytes = host.read(site.path);
     if (!bytes) return Error{"the site's settings: " + bytes.error().message};
     try {
-        const auto settings = toml::parse(formats::as_utf8(*bytes));
+        const auto settings = parse_toml(formats::as_utf8(*bytes));
         for (const auto& [key, value] : settings) {
             if (const auto read = read_setting({site.path, std::string(key.str()), value}, site); !read)
                 return read.error();

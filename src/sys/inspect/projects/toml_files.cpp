@@ -1,10 +1,10 @@
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <span>
 
 #include "inspect/projects/readers.hpp"
 #include "inspect/python/packages.hpp"
+#include "inspect/toml_text.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::inspect {
@@ -211,12 +211,8 @@ Declared locked_packages(const toml::table& lock) {
 }
 
 Result<Declared> read_toml(std::string_view text, Declared (*read)(const toml::table&)) {
-    constexpr std::ptrdiff_t kMostDots = 5000;  // the library recurses once for each part of a key
-    for (const auto line : split(text, '\n')) {
-        if (std::ranges::count(line, '.') > kMostDots) return Error{"a line has more than 5,000 dots"};
-    }
     try {
-        return read(toml::parse(text));
+        return read(parse_toml(text));
     } catch (const toml::parse_error& error) {
         return Error{fmt::format("line {}: {}", error.source().begin.line, error.description())};
     }

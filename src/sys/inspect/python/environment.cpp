@@ -79,7 +79,7 @@ void add_sites_of(Survey& survey, Environment& found, const std::string& prefix,
 }
 
 std::string installer_at(const host::Host& host, const std::string& prefix) {
-    if (!assigned_text(host.read(prefix + "/pyvenv.cfg").value_or(""), "uv").empty()) return "uv";
+    if (!venv_setting(host.read(prefix + "/pyvenv.cfg").value_or(""), "uv").empty()) return "uv";
     return host.exists(prefix + "/conda-meta") ? "conda" : "pip";
 }
 
@@ -97,9 +97,7 @@ Environment environment_at(Survey& survey, const std::string& prefix, std::strin
     const auto& host = survey.host;
     Environment found{prefix, std::move(executable)};
     const auto settings = survey.read(prefix + "/pyvenv.cfg");
-    const auto setting = [&](const char* name) {
-        return std::string(settings ? assigned_text(*settings, name) : "");
-    };
+    const auto setting = [&](const char* name) { return settings ? venv_setting(*settings, name) : ""; };
     const auto library = library_name(host, found);
     for (const auto& text : {setting("version"), setting("version_info"),
                              library.substr(std::min<std::size_t>(6, library.size()))}) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inspect/defines.hpp"
 #include "model/version.hpp"
 #include "util/path.hpp"
 #include "util/pattern.hpp"
@@ -131,13 +132,7 @@ std::string installed_windows_python(const host::Host& host) {
 WindowsLayout windows_layout(Survey& survey, const std::string& prefix) {
     const auto& host = survey.host;
     const auto settings = survey.read(prefix + "/pyvenv.cfg");
-    const auto setting = [&](std::string_view name) {
-        for (const auto line : words(settings ? *settings : std::string_view(), "\r\n")) {
-            if (trim(line.substr(0, line.find('='))) == name)
-                return std::string(trim(line.substr(line.find('=') + 1)));
-        }
-        return std::string();
-    };
+    const auto setting = [&](std::string_view name) { return settings ? venv_setting(*settings, name) : ""; };
     WindowsLayout layout{.home = settings ? normal_path(setting("home")) : prefix};
     for (const auto& text : {setting("version"), setting("version_info"), release_at(host, layout.home)}) {
         if (const auto version = Version::parse(text); version && layout.version.empty())
