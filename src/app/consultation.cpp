@@ -65,8 +65,26 @@ Result<Done> Consultation::answer(std::string_view id_and_value) {
 }
 
 Report Consultation::report() const {
-    return conclude::conclude(reason::examine(evidence_, tried_),
-                              {.has_cuwhy = has_cuwhy_, .can_answer = true});
+    const auto without = [&](const std::vector<CauseId>& causes) {
+        return conclude::conclude(reason::examine(evidence_, causes),
+                                  {.has_cuwhy = has_cuwhy_, .can_answer = true});
+    };
+    Report report = without({});
+    if (tried_.empty()) return report;
+    if (report.diagnoses.empty() || report.diagnoses.front().confidence < Confidence::certain)
+        return without(tried_);
+
+    // A fix that failed does not refute what the input proves.
+    const auto certain = report.diagnoses.front().cause;
+    auto doubtful = tried_;
+    const bool was_tried = std::erase(doubtful, certain) > 0;
+    if (!doubtful.empty()) report = without(doubtful);
+    if (was_tried)
+        report.notes.push_back(
+            fmt::format("{0} stays although its fix was tried, since the input shows it; `cuwhy about {0}` "
+                        "has its other fixes",
+                        certain.view()));
+    return report;
 }
 
 }  // namespace cuwhy::app

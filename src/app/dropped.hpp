@@ -14,4 +14,7 @@ struct DroppedReport {
 // else.
 Result<DroppedReport> look_into_dropped(const std::vector<std::string>& paths);
 
+// Where `explain` found nothing in a file that is meant for `check`, adds a note with the command.
+void point_to_check(Report& report, const std::vector<std::string>& paths);
+
 }  // namespace cuwhy::app

@@ -15,6 +15,7 @@
 #include "inspect/python/environment.hpp"
 #include "inspect/snapshot_json.hpp"
 #include "inspect/stand_ins.hpp"
+#include "util/pattern.hpp"
 
 namespace cuwhy::app {
 namespace {
@@ -71,6 +72,14 @@ Result<Snapshot> load_snapshot(const std::string& path, const host::Host& host) 
     // Only this machine's own settings choose an index or accept a fault.
     snapshot->facts = snapshot->facts.where([](const Fact& fact) { return !fact.name.starts_with("site."); });
     return snapshot;
+}
+
+bool is_snapshot(const host::Host& host, const std::string& path) {
+    static const Pattern as_written(R"(^(?:[^{]*\n)?\s*\{[^{\[]*"kind"\s*:\s*"\s*snapshot)",
+                                    Pattern::Case::any);
+    static const Pattern with_sorted_keys(R"(^\s*\{\s*"facts"\s*:)");
+    const auto head = formats::as_utf8(host.head(path, 1024));
+    return as_written.found_in(head) || (with_sorted_keys.found_in(head) && load_snapshot(path, host));
 }
 
 Result<Snapshot> describe_machine(const MachineOptions& options, const std::vector<std::string>& paths,

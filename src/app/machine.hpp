@@ -33,6 +33,8 @@ Result<Snapshot> describe_machine(const MachineOptions& options, const std::vect
 // Fails as describe_machine() would, but asks no driver and reads no packages of this machine.
 Result<Done> check_options(MachineOptions options, const host::Host& host = host::real());
 
+// One that is cut short counts too, so that it is not taken for a log without an error.
+bool is_snapshot(const host::Host& host, const std::string& path);
 // `-` is standard input. Errors name the file.
 Result<Snapshot> load_snapshot(const std::string& path, const host::Host& host = host::real());
 

@@ -7,7 +7,6 @@
 
 #include "app/line_counts.hpp"
 #include "formats/text/wide_text.hpp"
-#include "util/pattern.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -22,15 +21,6 @@ std::string free_name(const std::string& folder, std::string_view wanted, const 
     auto path = folder + stem;
     for (int copy = 2; host.exists(path); ++copy) path = fmt::format("{}{} ({})", folder, stem, copy);
     return path;
-}
-
-// One that is cut short counts too, so that it is not taken for a log without an error.
-bool is_snapshot(const host::Host& host, const std::string& path) {
-    static const Pattern as_written(R"(^(?:[^{]*\n)?\s*\{[^{\[]*"kind"\s*:\s*"\s*snapshot)",
-                                    Pattern::Case::any);
-    static const Pattern with_sorted_keys(R"(^\s*\{\s*"facts"\s*:)");
-    const auto head = formats::as_utf8(host.head(path, 1024));
-    return as_written.found_in(head) || (with_sorted_keys.found_in(head) && load_snapshot(path, host));
 }
 
 // A copy from a terminal or a post has other text around it, which stays under the file's name, as a log.

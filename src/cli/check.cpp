@@ -34,7 +34,7 @@ Command check_command() {
                      "Binaries, wheels, a project's files, Caffe models, Kubernetes manifests, folders, or a "
                      "saved image",
                      &arguments->paths},
-                    {"--strict", "", "Exit with status 2 if no fault is found but something was not judged",
+                    {"--strict", "", "Exit with status 2 if no fault is found but there is a warning",
                      &arguments->strict},
                     {"--live", "", "Also try the GPUs with real calls, from the driver up to the framework",
                      &arguments->live},

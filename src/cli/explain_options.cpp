@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/dropped.hpp"
 #include "cli/machine_options.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -37,8 +38,10 @@ Result<Report> run_explain(const ExplainArguments& arguments) {
         return app::explain(paths, arguments.options);
     }
     ProgressBar bar;
-    return app::explain(paths, arguments.options,
-                        [&](auto name, auto done, auto total) { bar.update(name, done, total); });
+    auto report = app::explain(paths, arguments.options,
+                               [&](auto name, auto done, auto total) { bar.update(name, done, total); });
+    if (report) app::point_to_check(*report, paths);
+    return report;
 }
 
 }  // namespace cuwhy::cli

@@ -75,11 +75,23 @@ std::vector<std::string> expanded_and_reversed(const std::vector<std::string>& a
     return expanded;
 }
 
+constexpr const char* kWaysIn = R"(.
+
+  a job has failed            cuwhy train.log
+  it fails or hangs at times  cuwhy run -- python train.py
+  will it run here?           cuwhy check
+  which versions go together  cuwhy prescribe torch
+  all commands                cuwhy --help
+
+)";
+
 }  // namespace
 
 int dispatch(std::vector<std::string> arguments) {
     const auto commands = all_commands();
     if (kOnWindows && arguments.size() <= 2) std::ranges::replace(arguments, "/?", "--help");
+    if (arguments.empty() && host::real().standard_input().terminal)
+        print(std::string(kTagline) + kWaysIn, kExitDone, Stream::err);
     if (implies_explain(arguments, commands)) arguments.insert(arguments.begin(), "explain");
     const auto chosen = std::find_if(commands.begin(), commands.end(), [&](const Command& command) {
         return command.name == arguments.front();

@@ -40,7 +40,7 @@ def test_every_member_of_a_set_exists_for_arm(ask, requirements, gpu, driver):
     answer = ask("prescribe", *requirements.split(), "--gpu", gpu, "--driver", driver)
     # On Blackwell, vLLM's wheels for Arm need PTX that driver 570 cannot compile.
     if driver == "570" and (gpu == "GB10" or (gpu, requirements) == ("GB200", "vllm")):
-        assert "the driver must give" in answer["obstacle"]
+        assert "the driver must change" in answer["obstacle"]
         return
     torch, *others = answer["install"]
     assert ARM_BUILDS[torch["version"], torch["cuda"]]["sass"] != "-"

@@ -1,4 +1,6 @@
 import gzip
+import os
+import subprocess
 
 import pytest
 from labelled import CASES, ROOT
@@ -251,3 +253,33 @@ def test_many_distinct_errors_fold(cuwhy, tmp_path):
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.log")), ids=lambda path: path.name)
 def test_the_examples_are_named_for_their_cause(cuwhy, example):
     assert (causes(cuwhy.json("explain", example)) or ["healthy"])[0] == example.stem
+
+
+def test_tried_does_not_drop_what_is_certain(cuwhy):
+    report = cuwhy.json("explain", ROOT / "examples/index-out-of-range.log", "--tried", "index-out-of-range")
+    assert (causes(report), report["diagnoses"][0]["confidence"]) == (["index-out-of-range"], "certain")
+    assert any("although its fix was tried" in note for note in report["notes"])
+
+
+def test_a_file_that_is_for_check_says_so(cuwhy, tmp_path):
+    (tmp_path / "requirements.txt").write_text("torch==1.4.0\n")
+    (tmp_path / "node.json").write_text(cuwhy.run("inspect", "--json").out)
+    for name, command in [("requirements.txt", "check"), ("node.json", "check --snapshot")]:
+        assert f"`cuwhy {command} {name}`" in cuwhy.json("explain", name, cwd=tmp_path)["notes"][-1]
+
+
+def test_alone_on_a_terminal_it_shows_the_ways_in(cuwhy):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"\x04\x04")
+    said = subprocess.run([cuwhy.path], stdin=terminal, capture_output=True, text=True, timeout=60).stderr
+    os.close(keyboard)
+    os.close(terminal)
+    assert all(way in said for way in ("cuwhy train.log", "cuwhy run --", "cuwhy check", "Paste the error"))
+
+
+def test_a_quote_that_never_closes_hides_no_later_frame(cuwhy):
+    line = 'File "' + "x" * 600 + ' File "train.py", line 7, in main'
+    report = cuwhy.explain(
+        f"Traceback (most recent call last):\n  {line}\n    y = net(x)\n{INTERNAL}{ASSERTION}"
+    )
+    assert report["diagnoses"][0]["user_frame"]["file"] == "train.py"

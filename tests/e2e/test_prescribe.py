@@ -121,21 +121,39 @@ def test_every_member_accepts_the_others_and_check_accepts_the_framework(ask, re
 @pytest.mark.parametrize(
     ("requirements", "gpu", "driver", "python", "obstacle"),
     [
-        ("vllm>=0.30", "H100", "550", "3.12", "the driver must give: there is a set for driver 580 or later"),
-        ("torch", "RTX 5090", "550", "3.12", "the driver must give: there is a set for driver 570 or later"),
-        ("torch", "RTX 5090", "570", "3.8", "Python 3.8 must give"),
-        ("vllm", "GTX 1080", "550", "3.11", "vllm must give: no such release that cuwhy knows runs on sm_61"),
-        ("flash-attn", "T4", "550", "3.11", "flash-attn must give"),
-        ("torch==2.5.1", "RTX 5090", "580", "3.11", "torch==2.5.1 must give"),
-        ("torch==2.8.0 xformers==0.0.30", "A100", "580", "3.11", "xformers==0.0.30 must give"),
+        (
+            "vllm>=0.30",
+            "H100",
+            "550",
+            "3.12",
+            "the driver must change: there is a set for driver 580 or later",
+        ),
+        (
+            "torch",
+            "RTX 5090",
+            "550",
+            "3.12",
+            "the driver must change: there is a set for driver 570 or later",
+        ),
+        ("torch", "RTX 5090", "570", "3.8", "Python 3.8 must change"),
+        (
+            "vllm",
+            "GTX 1080",
+            "550",
+            "3.11",
+            "vllm must change: no such release that cuwhy knows runs on sm_61",
+        ),
+        ("flash-attn", "T4", "550", "3.11", "flash-attn must change"),
+        ("torch==2.5.1", "RTX 5090", "580", "3.11", "torch==2.5.1 must change"),
+        ("torch==2.8.0 xformers==0.0.30", "A100", "580", "3.11", "xformers==0.0.30 must change"),
         (
             "torch==2.1.0 numpy>=2",
             "A100",
             "550",
             "3.11",
-            "numpy>=2, which the command line requires, must give",
+            "numpy>=2, which the command line requires, must change",
         ),
-        ("jax[cuda13]", "A100", "550", "3.12", "the driver must give"),
+        ("jax[cuda13]", "A100", "550", "3.12", "the driver must change"),
         ("torch", "GTX 1080+RTX 5090", "570", "3.11", "make an environment for each kind of GPU"),
     ],
 )
@@ -234,7 +252,9 @@ def test_a_working_environment_is_not_torn_up_for_a_newcomer(cuwhy, ask, tmp_pat
     beside = ask("faster-whisper", "A100", "580", **installed)
     assert versions(beside).keys() == {"faster-whisper", "ctranslate2"}
     assert "nvidia-cublas-cu12" in beside["command"] and "cudnn" not in beside["command"]
-    assert "the installed PyTorch must give" in ask("whisperx==3.8.6", "A100", "580", **installed)["obstacle"]
+    assert (
+        "the installed PyTorch must change" in ask("whisperx==3.8.6", "A100", "580", **installed)["obstacle"]
+    )
     refused = cuwhy.run("prescribe", "tensorflow", "--snapshot", snapshot_of(tmp_path, **installed))
     assert refused.returncode == 2 and "prescribe in a new environment" in refused.err
 

@@ -159,11 +159,11 @@ std::string obstacle_to(const JetsonWish& wish, const KnownJetpack& jetpack) {
     const JetsonWheel* wheel = wheel_of(wish.package, jetpack);
     if (wheel == nullptr) {
         return fmt::format(
-            "{} must give: cuwhy knows no wheel of it for {}; look at {}, or build it on the device",
+            "{} must change: cuwhy knows no wheel of it for {}; look at {}, or build it on the device",
             wish.package, jetpack.label(), jetpack.release->wheels.raw);
     }
     if (compat::admits(wish.versions, *Version::parse(wheel->version.raw))) return {};
-    return fmt::format("{} must give: the wheel that cuwhy knows for {} is {}; for others, look at {}",
+    return fmt::format("{} must change: the wheel that cuwhy knows for {} is {}; for others, look at {}",
                        wish.str(), jetpack.label(), wheel->version.raw, jetpack.release->wheels.raw);
 }
 
@@ -218,7 +218,7 @@ Result<Prescription> prescribe_for_jetson(const std::vector<JetsonWish>& wishes,
     if (!unjudged.empty() && vision != nullptr && std::ranges::count(wheels, wheel_of("torch", jetpack)) > 0)
         add(vision);
     if (has_other_python(jetpack, setup)) {
-        return blocked_by(fmt::format("Python {} must give: the wheels for {} are for Python {}",
+        return blocked_by(fmt::format("Python {} must change: the wheels for {} are for Python {}",
                                       setup.facts.version("python.version")->first(2).str(), jetpack.label(),
                                       jetpack.release->python.raw));
     }

@@ -26,24 +26,24 @@ std::string other_machine(const std::vector<Order>& orders, const Target& target
     Target any_python = target;
     any_python.python.reset();
     if (const auto set = any_set(orders, any_python))
-        return fmt::format("Python {} must give: there is a set for {}", target.python->str(),
+        return fmt::format("Python {} must change: there is a set for {}", target.python->str(),
                            pythons_in_words(*set));
     for (const Target& kept : {target, any_python}) {
         std::optional<PackageSet> set;
         const auto driver = first_driver_where(
             kept, [&](const Target& other) { return (set = any_set(orders, other)).has_value(); });
         if (!driver) continue;
-        return fmt::format("the driver must give{}: there is a set for driver {} or later{}", whose, *driver,
-                           kept.python == target.python ? "" : ", with " + pythons_in_words(*set));
+        return fmt::format("the driver must change{}: there is a set for driver {} or later{}", whose,
+                           *driver, kept.python == target.python ? "" : ", with " + pythons_in_words(*set));
     }
     const Target anywhere{.gpus = target.gpus, .windows = target.windows, .cpu = target.cpu};
     const auto last = target.gpus.empty() ? std::nullopt : compat::last_driver_branch(target.gpus.front());
     if (last && any_set(orders, anywhere)) {
-        return fmt::format("the driver must give{}: branch {} is the last for {}", whose, *last,
+        return fmt::format("the driver must change{}: branch {} is the last for {}", whose, *last,
                            target.gpus.front().sm());
     }
     if (target.windows && any_set(orders, target.anywhere()))
-        return "Windows must give: there is a set for Linux, and so for WSL 2";
+        return "Windows must change: there is a set for Linux, and so for WSL 2";
     const auto has_a_set = [&](ComputeCapability gpu) {
         return any_set(orders, {.gpus = {gpu}, .cpu = target.cpu}).has_value();
     };
@@ -62,23 +62,24 @@ std::string other_packages(const Order& order, const Target& target) {
         return fmt::format("no build of {} that cuwhy knows runs{}", label_of(*order.framework), on_gpus);
     growing.framework_versions = order.framework_versions;
     if (order.framework && !best_set(growing, anywhere)) {
-        return fmt::format("{}{} must give: no such build{} runs{}", id_of(*order.framework).view(),
+        return fmt::format("{}{} must change: no such build{} runs{}", id_of(*order.framework).view(),
                            order.framework_versions, is_arm ? " that cuwhy knows" : "", on_gpus);
     }
     for (const auto& wish : order.wishes.packages) {
         const Order alone{.framework = order.framework, .wishes = {{wish}}};
         if (!best_set(alone, anywhere))
-            return fmt::format("{} must give: no such release that cuwhy knows runs{}", wish.str(), on_gpus);
+            return fmt::format("{} must change: no such release that cuwhy knows runs{}", wish.str(),
+                               on_gpus);
         growing.wishes.packages.push_back(wish);
         if (!best_set(growing, anywhere)) {
-            return fmt::format("{}{} must give: no such release goes with the other packages",
+            return fmt::format("{}{} must change: no such release goes with the other packages",
                                wish.is_named ? "" : "the installed ", wish.str());
         }
     }
     for (const auto& hold : order.wishes.holds) {
         growing.wishes.holds.push_back(hold);
         if (!best_set(growing, anywhere))
-            return fmt::format("{}, which {} requires, must give: no set meets it{}", hold.str(), hold.by,
+            return fmt::format("{}, which {} requires, must change: no set meets it{}", hold.str(), hold.by,
                                on_gpus);
     }
     return "no set that cuwhy knows runs on this machine";
@@ -106,7 +107,7 @@ std::string not_made_for_arm(const Order& order) {
         const auto lacking = compat::lacking_on_arm(wish.package);
         if (!lacking.empty())
             return fmt::format(
-                "{} must give: PyPI has no wheel of {} for Arm with CUDA, so build that from source",
+                "{} must change: PyPI has no wheel of {} for Arm with CUDA, so build that from source",
                 wish.package, lacking);
     }
     return {};
@@ -116,7 +117,7 @@ std::string what_must_give(const std::vector<Order>& orders, const Target& targe
     auto unkept = orders;
     for (auto& order : unkept) order.kept = nullptr;
     if (const auto set = any_set(unkept, target)) {
-        return fmt::format("the installed {} must give: name {} as well, for a set with {}",
+        return fmt::format("the installed {} must change: name {} as well, for a set with {}",
                            label_of(set->build->framework), id_of(set->build->framework).view(),
                            set->build->label());
     }
