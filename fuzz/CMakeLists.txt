@@ -4,10 +4,6 @@ target_link_libraries(fuzz_entry cuwhy_app)
 if(CUWHY_FUZZ)
   target_compile_definitions(fuzz_entry PRIVATE CUWHY_LIBFUZZER)
   target_link_options(fuzz_entry INTERFACE -fsanitize=fuzzer)
-  # Only the parsers repay the time that optimising takes under the sanitizers.
-  foreach(hot util formats read)
-    target_compile_options(cuwhy_${hot} PRIVATE -O1)
-  endforeach()
 endif()
 
 add_custom_target(fuzzers)

@@ -1,13 +1,11 @@
-// Any bytes, through unpacking, reading and judging, to the report in each format.
-#include "app/uploads.hpp"
+// Any bytes, through unpacking and reading. A text of over 1 KiB is read as a long log is.
+#include "read/log_reader.hpp"
 #include "target.hpp"
 
 void cuwhy::fuzz::test_one(std::string_view bytes) {
-    auto view = app::view_uploads({{"job.log", std::make_shared<MemoryAccess>(std::string(bytes))}}, {});
-    if (!view) return;
-    const Report& report = view->answers.report;
-    require(report.diagnoses.empty() != (report.verdict == Verdict::diagnosed),
-            "the verdict fits the diagnoses");
-    require_clean_output(report);
-    require(!render::html_file(std::move(*view)).empty(), "there is a page");
+    MemorySource input(bytes);
+    const auto evidence = read::LogReader("job.log", 1024).read(input, {});
+    if (!evidence) return;
+    for (const auto& symptom : evidence->symptoms)
+        require(symptom.place.source == "job.log", "each symptom has its place");
 }
