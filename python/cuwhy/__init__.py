@@ -9,7 +9,7 @@ from ._executable import CuwhyError, executable
 from ._hooks import install, load_ipython_extension, uninstall, unload_ipython_extension
 from ._report import Diagnosis, Fix, Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CuwhyError",
