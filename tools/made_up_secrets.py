@@ -1,8 +1,8 @@
 """Made-up secrets and names in the forms that logs have them, and harmless text that looks like them.
 
-Each row of tests/secrets/forms.tsv has a kind, the part that must go or stay, and a text. In the text, § stands
-for that part and ⏎ for a line break. `{hex:40}` and its like are drawn when the table is read, so that the
-repository holds nothing that passes for a real key.
+Each row of tests/secrets/forms.tsv has a kind, the part that must go or stay, and a text. In the text, §
+stands for that part and ⏎ for a line break. `{hex:40}` and its like are drawn when the table is read, so
+that the repository holds little that passes for a real key.
 """
 
 import base64

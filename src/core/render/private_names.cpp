@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/id.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
@@ -24,7 +25,7 @@ const Pattern kUserMentions[] = {
     Pattern(R"(\b(?:\w*_)?(?:USER(?:NAME|DOMAIN)?|LOGNAME|ACCOUNT|ENTITY|ACTOR|OWNER)=["']?([\w.-]+))"),
     Pattern(
         R"((?:(?:\b|_)(?:user_?name|entity|account|owner)["']? *(?:[:=]|\.{3,}) *|(?:^|[^\w.])user(?:id)?=|"user": *|)"
-        R"(--(?:user|username|account|entity)[ =])["']?([A-Za-z][\w.-]*\w)(?:$|[^\w.(\[-]|\(\d+\)))",
+        R"(--user=|--(?:username|account|entity)[ =])["']?([A-Za-z][\w.-]*\w)(?:$|[^\w.(\[-]|\(\d+\)))",
         Pattern::Case::any),
     Pattern(
         R"((?:\b|_)(?i:author|committer|maintainer|full_?name|organi[sz]ation|company)(?i:_name)?["']? *[:=] *["']?)"
@@ -39,16 +40,19 @@ const Pattern kUserMentions[] = {
     Pattern(R"(\b[ug]id=\d+\(([\w.-]+)\))"),
     Pattern(R"((?:^|\s)[-dl][-rwxsStT]{9}[.+@]? +\d+ ([\w.-]+) +([\w.-]+) )"),  // ls -l
     Pattern(R"(\b(?:torchinductor_|pytest-of-|hsperfdata_)([\w.-]+))"),
-    // What holds someone's own Python or caches is their home, wherever it is.
-    Pattern(R"([\w:][/\\]+([A-Za-z][\w.-]*)[/\\]+(?i:(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?|micromamba|)"
-            R"(\.(?:conda|cache|local|pyenv|triton|ssh))[/\\])"),
     Pattern(
         R"((?:\b(?:wandb\.ai|comet\.(?:com|ml)|app\.neptune\.ai)/|\bgit@[\w.-]+:|\bhub_model_id[=: "']+)([\w.-]+)/)"),
 };
+// What holds someone's own Python or caches may be their home, or only a project's. So the name, group 2,
+// goes only where it follows group 1.
+const Pattern kLikelyHome(
+    R"((\w[\w.:-]*[/\\]+)([A-Za-z][\w.-]*)[/\\]+)"
+    R"((?i:(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?|micromamba|\.(?:conda|cache|local|pyenv|triton|ssh))[/\\])");
 const Pattern kHostMentions[] = {
     Pattern(R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[\d+\] )"),  // NCCL
     Pattern(
-        R"((?:\b|_)(?:(?:batch|submit)?host|(?:host|node|computer)_?name|master_addr|rdzv.endpoint|nodelist)["']? *[:=] *["'\[]?)"
+        R"((?:\b(?:batch)?host|(?-i:_HOST|_NODE_NAME|NODE_NAME)|(?:\b|_)(?:host_?name|nodename|computername|master_addr|)"
+        R"(rdzv.endpoint|nodelist))["']? *[:=] *["'\[]?)"
         R"(([A-Za-z][\w.-]*\w))",
         Pattern::Case::any),
     Pattern(R"(\bsrun: error: ([\w.-]+): task)"),
@@ -60,22 +64,22 @@ const Pattern kHostMentions[] = {
     Pattern(R"(\bevents\.out\.tfevents\.\d+\.([A-Za-z][\w-]*))"),
     Pattern(R"((?:^|[\s"'])\\\\([A-Za-z][\w.-]*)\\\w)"),  // a share of Windows
     Pattern(R"(\b((?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8})\b)"),
-    Pattern(
-        R"(\b(?:on (?:host|node)|(?:to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
+    Pattern(R"(\b(?:(?:on|to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
 };
 
 // Names that tell nothing about their owner, and that mean something else elsewhere in a report.
 bool is_common_name(std::string_view name) {
     constexpr std::string_view kCommon =
-        " root user users admin ubuntu debian jovyan runner localhost host node master main test data work "
-        "python "
-        "torch pytorch tensorflow jax caffe cuda cudnn nvidia gpu driver conda env train model run the "
-        "none null true false default unknown self str name git docker staff video nobody local share shared "
-        "home opt usr tmp app apps software tools programs programdata packages install lib bin envs "
-        "workspace "
-        "project projects code src cache storage public common ";
+        " root user users admin ubuntu debian jovyan runner nobody git docker staff video render wheel sudo"
+        " localhost host node master main default unknown none null true false self str name github "
+        "github.com"
+        " python pip conda env numpy triton pytorch huggingface cuda cudnn nvidia gpu cpu driver train model"
+        " data work test run code src site local share shared public common project app"
+        " error fatal critical warn warning info debug an is of to the ";
     const bool numeric = name.find_first_not_of("0123456789.") == std::string_view::npos;
-    return name.size() < 2 || numeric || contains(kCommon, " " + lower(name) + " ");
+    const auto folded = lower(name);
+    return name.size() < 2 || numeric || contains(kCommon, " " + folded + " ") ||
+           !ProgramId::find(folded).empty();
 }
 
 }  // namespace
@@ -99,6 +103,10 @@ void PrivateNames::learn_from(std::string_view text) {
         if (!contains(match[1], "scratch")) add_user(match[2]);
     }
     for (const auto& match : kWindowsHome.search_all(text)) add_user(words(match[2], "\\/").front());
+    for (const auto& match : kLikelyHome.search_all(text)) {
+        if (!is_common_name(match[2]))
+            placeholders_.emplace(lower(match[1]) + lower(match[2]), std::string(match[1]) + "<user>");
+    }
     for (const auto& pattern : kUserAtHost) {
         for (const auto& match : pattern.search_all(text)) {
             add_user(match[1]);

@@ -18,9 +18,9 @@ const Pattern kSecretForms[] = {
     Pattern(R"(\b()()(?:A[KS]IA[0-9A-Z]{16}|AIza[\w-]{35}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|dapi[0-9a-f]{32}))"),
     Pattern(R"(\b(Bearer +|(?i:Authorization)["']?: *["']?\w+ +)()[\w.~+/=-]{8,})"),
     Pattern(R"(((?i:\bcookie)["']?: *["']?)()[\w.-]+=[^"'\n]+)"),
-    Pattern(R"(( (?:-u|-U|--user|--proxy-user)[ =]?["']?)()[A-Za-z][\w.@-]*:[^\s"']+)"),
+    Pattern(R"(( (?:-u|-U|--user|--proxy-user)[ =]?["']?)()[A-Za-z][\w.@-]*:[^\s"'/\\][^\s"']*)"),
     Pattern(
-        R"((\b(?:login|sshpass)\b[^|;&\n]*? -p +["']?|\bmysql\w* [^|;&\n]*?-p|\bredis-cli\b[^|;&\n]*? -a +))"
+        R"(((?:\w login|\bsshpass)(?: [^|;&\n]*?)? -p +["']?|\bmysql\w* [^|;&\n]*?-p|\bredis-cli\b[^|;&\n]*? -a +))"
         R"(()[^\s"'$-][^\s"']*)"),
     Pattern(
         R"(((?:(?i:auth)=?|\.login)\( *[^,()\n]+, *["']|ConvertTo-SecureString (?:-String )?["'])()[^"']+)"),
@@ -34,17 +34,18 @@ const Pattern kSecretForms[] = {
 const Pattern kNamedValue(
     R"(([\w.-]*(?:token|secret|pass(?:w(?:or)?d|phrase)?|pwd?|credentials?|auth|session(?:_?id)?|sig|signature|keys?)|login))"
     R"((?:\\?["']?\]?[ \t]*(?:=>|->|[=:]|\.{3,})[ \t]*|["'], +|[ \t]+))"
-    R"((?:b?\\?"([^"\\\n]*)|b?'([^'\n]*)|([^\s"'&,;<]+)))",
+    R"((?:b?\\?"((?:[^"\\\n]|\\[^"\n])*)|b?'([^'\n]*)|([^\s"'&,;<]+)))",
     Pattern::Case::any);
 const Pattern kNameOfASecret(
     R"((?:token|secret|passw(?:or)?d|passphrase|[_.-]pass|[_.-]pw|pwd|credentials?|^sig|)"
     R"((?:api|access|secret|private|account|licen[cs]e|master|encryption)[_-]?key)$)",
     Pattern::Case::any);
 const Pattern kNameOfATextsToken(
-    R"((?:bos|eos|eot|eod|pad|unk|sep|cls|mask|image|video|next|last|first|per|start|stop|end|special)_token$)",
+    R"((?:^|[_.-])(?:bos|eos|eot|eod|pad|unk|sep|cls|mask|image|video|next|last|first|per|start|stop|end|special)_token$)",
     Pattern::Case::any);
-const Pattern kStandsForAValue(R"(^(?:[$%{<*~]|\.{0,2}/[\w.-]+/|(?i:none|null|true|false)\W*$))");
-const Pattern kExpression(R"(^[A-Za-z_][a-z_]*(?:(?:\.[A-Za-z_]+)*[(\[]|(?:\.[a-z_]+\d?)+$))");
+const Pattern kStandsForAValue(
+    R"(^(?:\$[({]|\$(?:env:)?[A-Z_][A-Z\d_]*$|%\w+%$|%\(|\{(?:\{|[^}]*\}?$)|<|\*+$|[~.]{0,2}/[\w.-]+/|(?i:none|null|true|false)\W*$))");
+const Pattern kExpression(R"(^[A-Za-z_][a-z_]*(?:(?:\.[A-Za-z_]+)*[(\[](?:$|[^\d])|(?:\.[a-z_]+\d?)+$))");
 
 const Pattern kBase64Word(R"([\w+/-]{20,}=*)");
 const Pattern kPlainWord(R"([A-Za-z0-9]{20,})");
@@ -93,10 +94,12 @@ std::string_view secret_of(const Match& match) {
     const bool is_quoted = match[4].empty();
     auto value = !is_quoted ? match[4] : match[2].empty() ? match[3] : match[2];
     while (!is_quoted && (value.ends_with(')') || value.ends_with('}'))) value.remove_suffix(1);
-    if (value.size() < kShortestSecret || kStandsForAValue.found_in(value) ||
-        (!is_quoted && kExpression.found_in(value)))
+    if (value.size() < kShortestSecret || kStandsForAValue.found_in(value) || name == "PWD" ||
+        name == "OLDPWD")
         return {};
     const std::string_view between(name.data() + name.size(), value.data());
+    const bool is_a_variable = between == "=" && is_capital(name.back());
+    if (!is_quoted && !is_a_variable && kExpression.found_in(value)) return {};
     const bool is_given = name.starts_with("--") ? !value.starts_with("--")
                                                  : between.find_first_of("=:>.") != std::string_view::npos;
     const bool is_by_name = is_given && kNameOfASecret.found_in(name) && !kNameOfATextsToken.found_in(name);

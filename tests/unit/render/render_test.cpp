@@ -223,6 +223,11 @@ TEST(Redact, RemovesWhatIsPrivate) {
         {"hf_" + std::string(34, 'a') + " WANDB_API_KEY=0123456789abcdef", "<token> WANDB_API_KEY=<token>"},
         {R"(--hf-token abcdefgh12 {"password": "hunter22"} Bearer abcdefgh12)",
          R"(--hf-token <token> {"password": "<token>"} Bearer <token>)"},
+        {"?sv=2&sig=%2Bq8ZkT3 password=$uper5ecret HELPER_TOKEN=s3cretpass DB_PASSWORD=correct.horse",
+         "?sv=2&sig=<token> password=<token> HELPER_TOKEN=<token> DB_PASSWORD=<token>"},
+        {R"(password="pa\ss12345" passwd=Summer(2024)x)", R"(password="<token>" passwd=<token>)"},
+        {"/data/ml/miniconda3/x /data/ml/y.py nvidia-ml-py",
+         "/data/<user>/miniconda3/x /data/<user>/y.py nvidia-ml-py"},
         {"GPU-5f3a1c2e-1111-2222-3333-444455556666", "GPU-<uuid>"},
     };
     for (const auto& [note, expected] : cases) EXPECT_EQ(redacted_note(note), expected);
@@ -235,7 +240,10 @@ TEST(Redact, KeepsWhatADiagnosisNeeds) {
           "driver 535.104.05 at PCI:0000:3b:00.0, 2024:10:11 127.0.0.1:29500",
           "c10::cuda::check in threading.local",
           "pip install --index-url https://download.pytorch.org/whl/cu128 torch",
-          "max_tokens=4096 TOKENIZERS_PARALLELISM=false", "~/.local/lib and /usr/local/cuda"}) {
+          "max_tokens=4096 TOKENIZERS_PARALLELISM=false", "pip install --user xformers",
+          "copy_to_host: out of memory", "12:00:01.123 ERROR worker[12]: CUDA error", "error on node Conv_12",
+          "/data/vllm/miniconda3/bin", "pip install -U https://download.pytorch.org/x.whl",
+          "[login ~]$ sbatch -p a100", "OLDPWD=/data1", "~/.local/lib and /usr/local/cuda"}) {
         EXPECT_EQ(redacted_note(note), note);
     }
 }
