@@ -49,4 +49,5 @@ def ask(arguments: List[str], log: bytes = b"", timeout: Optional[float] = None)
     if done.returncode != 0 or not separator:
         complaint = done.stderr.decode("utf-8", "replace").strip().replace("cuwhy: ", "", 1)
         raise CuwhyError(complaint or f"{command[0]} ended with status {done.returncode}")
-    return Report(json.loads(fields), text, independent="--check" in arguments)
+    text, _, page = text.partition("\0")
+    return Report(json.loads(fields), text, page)

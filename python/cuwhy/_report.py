@@ -1,9 +1,8 @@
 """The JSON report, as dictionaries whose main fields are typed attributes too."""
 
+import html
 import re
 from typing import Any, Dict, List, Optional, cast
-
-from . import _html
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -54,10 +53,10 @@ class Diagnosis(Dict[str, Any]):
 class Report(Dict[str, Any]):
     """It prints as the command's text, and a notebook shows it as HTML."""
 
-    def __init__(self, fields: Dict[str, Any], coloured_text: str, independent: bool = False) -> None:
+    def __init__(self, fields: Dict[str, Any], coloured_text: str, page: str = "") -> None:
         super().__init__(fields)
         self._coloured_text = coloured_text.rstrip("\n")
-        self._independent = independent
+        self._page = page
 
     @property
     def verdict(self) -> str:
@@ -95,4 +94,18 @@ class Report(Dict[str, Any]):
         printer.text(self.text())
 
     def _repr_html_(self) -> str:
-        return _html.render(self, self.text(), self._independent)
+        return (self._page or f"<pre>{html.escape(self.text())}</pre>") + self._how_to_answer()
+
+    def _how_to_answer(self) -> str:
+        if not self.question:
+            return ""
+        answers = {
+            fact["name"][len("answer.") :]: {"yes": True, "no": False}.get(fact["value"])
+            for fact in self["facts"]
+            if fact["name"].startswith("answer.")
+        }
+        answers[self.question["id"]] = True
+        return (
+            "<p>To answer the question, call <code>cuwhy.explain()</code> as before and add "
+            f"<code>answers={html.escape(repr(answers))}</code>, with False for no.</p>"
+        )

@@ -1,10 +1,13 @@
-// What python/cuwhy runs. It prints the JSON report, a NUL and the text, so that both are of one moment.
+// What python/cuwhy runs. It prints the report as JSON, text and HTML with NULs between, so that all are of
+// one moment.
 #include <memory>
 
 #include "app/check.hpp"
 #include "app/in_python.hpp"
+#include "app/view.hpp"
 #include "cli/commands.hpp"
 #include "cli/explain_options.hpp"
+#include "render/html/view.hpp"
 #include "render/report.hpp"
 #include "util/text.hpp"
 
@@ -37,7 +40,8 @@ int answer_python(PythonArguments& arguments) {
         options.mode = render::Mode::independent;
         options.all_well = app::all_well(*report);
     }
-    return print(render::json(*report) + '\0' + render::text(*report, options));
+    return print(render::json(*report) + '\0' + render::text(*report, options) + '\0' +
+                 render::html_cell(app::find_answers(*report, false), options));
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ def test_the_diagnosis_follows_the_error_as_html(run_cell):
     assert kinds(outputs) == ["error", "display_data"]
     assert outputs[0][1]["ename"] == "RuntimeError"
     shown = outputs[1][1]["data"]
-    assert "<code>index-out-of-range</code>" in shown["text/html"] and "<script" not in shown["text/html"]
+    assert ">index-out-of-range<" in shown["text/html"] and "<script" not in shown["text/html"]
     assert shown["text/plain"].startswith("error[index-out-of-range]")
 
 

@@ -196,6 +196,17 @@ causes = [cuwhy.explain(full, answers={first.question["id"]: answer}).cause for 
     assert "answers=" in card
 
 
+def test_a_cell_is_styled_and_leaves_the_notebook_alone(python, browser):
+    cell = python.value("", f"cuwhy.explain(open({str(LOG)!r}).read())._repr_html_()")
+    page = browser.new_page()
+    page.set_content(f'<p class="card" id="theirs">text</p>{cell}')
+    edge = "element => getComputedStyle(element).borderTopWidth"
+    assert [page.eval_on_selector(one, edge) for one in ("#theirs", ".cuwhy .case")] == ["0px", "3px"]
+    assert page.evaluate("getComputedStyle(document.body).marginTop") == "8px"
+    assert page.locator("script, a.jump, button:visible").count() == 0
+    page.close()
+
+
 # What the hook calls of PyTorch. It runs what is in `later` when CUDA starts.
 RECORDING_TORCH = """
 import shutil, types

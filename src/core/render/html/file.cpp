@@ -2,6 +2,7 @@
 
 #include "render/html/view.hpp"
 #include "render/redact.hpp"
+#include "util/text.hpp"
 
 namespace cuwhy::render {
 namespace {
@@ -63,6 +64,16 @@ std::string html_file(View view) {
     const Html title = report.diagnoses.empty() ? "report" : report.diagnoses.front().cause.view();
     return html_document(title, "The names, addresses and tokens that cuwhy recognised were removed.",
                          html_view(view));
+}
+
+std::string html_cell(Answers answers, Options options) {
+    const auto nested = replace_all(replace_all(view_style(), ":root {", "& {"), "\nbody {", "\n& {");
+    // The last two classes keep MathJax from reading dollar signs as a formula.
+    return fmt::format(
+        R"(<div class="cuwhy tex2jax_ignore mathjax_ignore"><style>.cuwhy {{{} & {{ max-width: 860px; padding: 8px; )"
+        R"(border-radius: 16px; }} .copy {{ display: none; }} }}</style>{}</div>)",
+        nested,
+        html_view({.answers = std::move(answers), .options = std::move(options), .in_a_cell = true}).str());
 }
 
 std::string html_file(const Page& page) {

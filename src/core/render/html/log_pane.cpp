@@ -18,6 +18,7 @@ std::string line_anchor(std::size_t document, std::uint64_t line) {
 }  // namespace
 
 LogPane::LogPane(const View& view) : logs_(view.logs) {
+    if (view.in_a_cell) return;
     const auto& report = view.answers.report;
     if (report.failure) mark(*report.failure, true);
     for (const auto& subject : cases_of(report, view.options.mode)) {

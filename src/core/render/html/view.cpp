@@ -111,9 +111,17 @@ Html verdict_card(const View& view, const LogPane& pane, const Html& ranks) {
                    other_ways(view));
 }
 
-Html context_cards(const View& view, const LogPane& pane) {
+Html background_cards(const View& view, const LogPane& pane) {
     const auto& answers = view.answers;
-    const auto& report = answers.report;
+    const auto cards =
+        card_of("What people advise, checked against your facts", advice_list(answers.remedies)) +
+        card_of("Threads", thread_list(answers.threads) + site_links(answers)) +
+        tag_if_any("div.card", folded_section("All the facts", fact_table(answers.report.facts, pane)));
+    return view.in_a_cell ? folded_section("Threads and facts", cards) : cards;
+}
+
+Html context_cards(const View& view, const LogPane& pane) {
+    const auto& report = view.answers.report;
     const auto term = [](const Html& name, const std::string& text) { return name + " " + html_prose(text); };
     const auto action = describe(report.decision);
     return card_of("Action", action.empty()
@@ -136,10 +144,7 @@ Html context_cards(const View& view, const LogPane& pane) {
                                         [&](const RuledOut& entry) {
                                             return term(cause_name(view, entry.cause), entry.because);
                                         })) +
-           card_of("Notes", list_of(report.notes, html_prose)) +
-           card_of("What people advise, checked against your facts", advice_list(answers.remedies)) +
-           card_of("Threads", thread_list(answers.threads) + site_links(answers)) +
-           tag_if_any("div.card", folded_section("All the facts", fact_table(report.facts, pane)));
+           card_of("Notes", list_of(report.notes, html_prose)) + background_cards(view, pane);
 }
 
 }  // namespace

@@ -7,19 +7,23 @@
 #include "render/options.hpp"
 #include "render/page.hpp"
 
-// The one HTML rendering of a report: the page shows it, and `--format html` as a file.
+// The one HTML rendering of a report: the page and notebooks show it, and `--format html` as a file.
 namespace cuwhy::render {
 
 struct View {
     Answers answers;
     std::vector<LogText> logs;  // lines that the report quotes are shown even if they are not here
     Options options;
-    bool served = false;  // cuwhy stands behind it, so it may ask for facts and link to the causes
+    bool served = false;     // cuwhy stands behind it, so it may ask for facts and link to the causes
+    bool in_a_cell = false;  // of a notebook, where the log stands above it and room is short
 };
 
 Html html_view(const View& view);
 // A whole document that needs nothing else. It is redacted as Markdown is.
 std::string html_file(View view);
+
+// For a notebook: it has no script, and its style reaches nothing outside it.
+std::string html_cell(Answers answers, Options options);
 
 Html html_prescription(const Prescription& prescription);
 
