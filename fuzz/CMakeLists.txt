@@ -4,6 +4,10 @@ target_link_libraries(fuzz_entry cuwhy_app)
 if(CUWHY_FUZZ)
   target_compile_definitions(fuzz_entry PRIVATE CUWHY_LIBFUZZER)
   target_link_options(fuzz_entry INTERFACE -fsanitize=fuzzer)
+  # For text the dictionary does what tracing each comparison would, at a fraction of the cost.
+  foreach(textual util model compat read render)
+    target_compile_options(cuwhy_${textual} PRIVATE -fno-sanitize-coverage=trace-cmp)
+  endforeach()
 endif()
 
 add_custom_target(fuzzers)

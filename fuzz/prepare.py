@@ -27,7 +27,7 @@ TARGETS = {
     "image": Target("src/sys/inspect/images src/sys/containers", length=32768),
     "kubernetes": Target("src/core/kube src/core/read/kubernetes", "examples/kubernetes/*.yaml"),
     "loader_cache": Target("src/sys/inspect/loader"),
-    "log": Target(READER, CASES, length=1536),
+    "log": Target(READER, CASES, length=768),
     "machine": Target("src/sys/inspect src/sys/slurm src/sys/watch/witness"),
     "pattern": Target("knowledge/cues src/core/util/pattern_screen.cpp", length=256),
     "pe": Target("src/core/formats/binary src/sys/inspect/dlls"),

@@ -132,15 +132,23 @@ GpuModel model_of(const GpusRow& row) {
     return model;
 }
 
+// Far cheaper than to tokenise the name, which it spares for most rows.
+bool may_hold_key(std::string_view name, const Token& key) {
+    if (!is_digit(key.word[0])) return contains_caseless(name, key.word);
+    for (auto at = name.find(key.word); at != name.npos; at = name.find(key.word, at + 1)) {
+        const auto end = at + key.word.size();
+        const bool ends_there = end == name.size() || !is_digit(name[end]) || key.after.starts_with("...");
+        if (ends_there && (at == 0 || !is_digit(name[at - 1]))) return true;
+    }
+    return false;
+}
+
 std::optional<GpuModel> model_at(const Tokens& text, std::size_t at, bool is_prose) {
     if (!is_key(text[at])) return std::nullopt;
-    const bool is_number = is_digit(text[at].word[0]);
     std::optional<GpuModel> best;
     double best_score = 0;
     for (const auto& row : knowledge::gpus_table()) {
-        if (!(is_number ? contains(row.name.raw, text[at].word)
-                        : contains_caseless(row.name.raw, text[at].word)))
-            continue;
+        if (!may_hold_key(row.name.raw, text[at])) continue;
         const auto score = likeness(row, text, at, is_prose);
         if (!score || (best && *score < best_score)) continue;
         const GpuModel model = model_of(row);

@@ -62,7 +62,7 @@ private:
 
     std::size_t group(std::size_t start) {
         if (take('?')) {
-            const auto opening = rest_.find_first_of(rest_.starts_with('P') ? ">" : ":)");
+            const auto opening = rest_.find_first_of(":>)");
             is_unsure_ |= opening == kNowhere || rest_[opening] == ')';
             skip(opening == kNowhere ? rest_.size() : opening + 1);
         }

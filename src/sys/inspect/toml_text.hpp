@@ -1,6 +1,12 @@
 #pragma once
 
+// toml++ 3.3 asserts what bad input, such as `[{`, makes false, though it goes on to report it properly.
+// With NDEBUG it has the compiler assume it instead.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 #include <algorithm>
 
