@@ -22,7 +22,8 @@ Result<std::string> follow_links(const std::string& path, const LinkReader& read
         ahead.pop_back();
         if (part == "..") reached = parent_path(reached);
         if (part == "." || part == "..") continue;
-        auto next = join_path(reached, part);
+        // Not join_path(), for which a name that starts with two backslashes is a path of Windows.
+        auto next = (reached == "/" ? "" : reached) + "/" + part;
         const auto target = read_link(next);
         if (target) {
             if (++links > kMostLinks) return system_error(path, ELOOP);
