@@ -33,7 +33,7 @@ const Pattern kSecretForms[] = {
 // In settings, dumps of arguments and commands. Groups: the name, then the value in either quotes or in none.
 const Pattern kNamedValue(
     R"(([\w.-]*(?:token|secret|pass(?:w(?:or)?d|phrase)?|pwd?|credentials?|auth|session(?:_?id)?|sig|signature|keys?)|login))"
-    R"((?:\\?["']?\]?[ \t]*(?:=>|->|[=:]|\.{3,})[ \t]*|["'], +|[ \t]+))"
+    R"((?:\\?["']?\]?[ \t]*(?:=>|->|: str =|[=:]|\.{3,})[ \t]*|["'], +|[ \t]+))"
     R"((?:b?\\?"((?:[^"\\\n]|\\[^"\n])*)|b?'([^'\n]*)|([^\s"'&,;<]+)))",
     Pattern::Case::any);
 const Pattern kNameOfASecret(
@@ -94,8 +94,8 @@ std::string_view secret_of(const Match& match) {
     const bool is_quoted = match[4].empty();
     auto value = !is_quoted ? match[4] : match[2].empty() ? match[3] : match[2];
     while (!is_quoted && (value.ends_with(')') || value.ends_with('}'))) value.remove_suffix(1);
-    if (value.size() < kShortestSecret || kStandsForAValue.found_in(value) || name == "PWD" ||
-        name == "OLDPWD")
+    if (value.size() < kShortestSecret || (kStandsForAValue.found_in(value) && !looks_random(value)) ||
+        name == "PWD" || name == "OLDPWD")
         return {};
     const std::string_view between(name.data() + name.size(), value.data());
     const bool is_a_variable = between == "=" && is_capital(name.back());

@@ -228,6 +228,8 @@ TEST(Redact, RemovesWhatIsPrivate) {
         {R"(password="pa\ss12345" passwd=Summer(2024)x)", R"(password="<token>" passwd=<token>)"},
         {"/data/ml/miniconda3/x /data/ml/y.py nvidia-ml-py",
          "/data/<user>/miniconda3/x /data/<user>/y.py nvidia-ml-py"},
+        {R"(secret_key = /MgNBtYX/U67WvVeIJLK/hW3RNN TOKEN: str = "abcdefgh")",
+         R"(secret_key = <token> TOKEN: str = "<token>")"},
         {"GPU-5f3a1c2e-1111-2222-3333-444455556666", "GPU-<uuid>"},
     };
     for (const auto& [note, expected] : cases) EXPECT_EQ(redacted_note(note), expected);
