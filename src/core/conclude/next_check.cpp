@@ -71,7 +71,7 @@ std::optional<NextCheck> choose_next_check(const Report& report, bool has_cuwhy)
         std::string why =
             "on the machine that failed, with the job's environment active, this adds what the log lacks";
         if (wanted)
-            why += "\nWhat matters most is " + wanted->why + ", which this shows too:\n" + wanted->command;
+            why += ".\nWhat matters most is " + wanted->why + ", which this shows too:\n" + wanted->command;
         return NextCheck{explain_here(report), why, wanted ? wanted->fact : ""};
     }
     if (wanted) {

@@ -30,7 +30,7 @@ bool passes(const Node& node, const LabelTest& test) {
     if (test.test == "NotIn") return !is_listed;
     if (test.test == "Exists") return exists;
     if (test.test == "DoesNotExist") return !exists;
-    const auto bound = test.values.empty() ? std::nullopt : parse_integer(test.values[0]);
+    const auto bound = parse_integer(test.values.empty() ? "" : test.values[0]);
     const auto number = parse_integer(value);
     return number && bound && (test.test == "Gt" ? number > bound : number < bound);
 }

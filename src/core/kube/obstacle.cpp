@@ -31,7 +31,7 @@ private:
 
 void add_shared_memory(const PodSpec& spec, const Container& container, PodFacts& pod) {
     auto volume = container.shm_volume;
-    const auto limit = volume.empty() ? std::nullopt : amount_of(value_of(spec.volumes, volume));
+    const auto limit = amount_of(volume.empty() ? "" : value_of(spec.volumes, volume));
     if (volume.empty()) {
         pod.add(spec.shares_host_memory ? FactValue("pod.shm=host") : "pod.shm=default");
         volume = "shm";

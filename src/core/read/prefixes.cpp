@@ -94,7 +94,11 @@ std::string_view after_logger_header(std::string_view text) {
         R"(|\((?:II|WW|EE|--|==)\) |\[\d{10}\.\d+\]))");  // X, UCX
     const bool has_clock_or_level = contains(text.substr(0, 48), ":") || text.starts_with('[') ||
                                     text.starts_with('(') || text.starts_with("I ");
-    const auto match = has_clock_or_level && header.found_in(text) ? header.search(text) : std::nullopt;
+    // Most lines open with a word, and the only words that open a header are a month and "time=".
+    const bool opens_with_a_word = text.size() > 3 && is_letter(text[0]) && text[1] >= 'a' &&
+                                   text[1] <= 'z' && text[3] != ' ' && !text.starts_with("time=");
+    const auto match = has_clock_or_level && !opens_with_a_word && header.found_in(text) ? header.search(text)
+                                                                                         : std::nullopt;
     return match ? trim(match->rest) : text;
 }
 
