@@ -97,7 +97,7 @@ std::string_view secret_of(const Match& match) {
     if (value.size() < kShortestSecret || (kStandsForAValue.found_in(value) && !looks_random(value)) ||
         name == "PWD" || name == "OLDPWD")
         return {};
-    const std::string_view between(name.data() + name.size(), value.data());
+    const auto between = match[0].substr(0, value.data() - match[0].data()).substr(name.size());
     const bool is_a_variable = between == "=" && is_capital(name.back());
     if (!is_quoted && !is_a_variable && kExpression.found_in(value)) return {};
     const bool is_given = name.starts_with("--") ? !value.starts_with("--")
@@ -111,9 +111,11 @@ std::string without_named_secrets(std::string_view text) {
     std::string result;
     while (const auto match = kNamedValue.search(text)) {
         const auto secret = secret_of(*match);
-        const char* kept_to = secret.empty() ? (*match)[1].data() + (*match)[1].size() : secret.data();
-        result.append(text.data(), kept_to).append(secret.empty() ? "" : kToken);
-        text.remove_prefix(kept_to + secret.size() - text.data());
+        const auto name = (*match)[1];
+        const auto kept = static_cast<std::size_t>(
+            (secret.empty() ? name.data() + name.size() : secret.data()) - text.data());
+        result.append(text.substr(0, kept)).append(secret.empty() ? "" : kToken);
+        text.remove_prefix(kept + secret.size());
     }
     return result.append(text);
 }
