@@ -36,6 +36,10 @@ const CompiledTrigger& trigger_of(unsigned rule) {
     return triggers[rule];
 }
 
+const CompiledTrigger& trigger_of(const knowledge::Signature& signature) {
+    return trigger_of(static_cast<unsigned>(&signature - knowledge::signatures().data()));
+}
+
 // The rule's place within `rules`, whose ids start at `first_id`; null if it is of another kind.
 template <typename Rule>
 const Rule* rule_among(std::span<const Rule> rules, std::size_t first_id, unsigned id) {
@@ -58,7 +62,7 @@ void extract(const knowledge::Extractor& extractor, const Pattern& pattern, cons
 }  // namespace
 
 bool triggers(const knowledge::Signature& signature, std::string_view line) {
-    const auto& trigger = trigger_of(static_cast<unsigned>(&signature - knowledge::signatures().data()));
+    const auto& trigger = trigger_of(signature);
     const auto holds = [&](std::string_view literal) { return contains_caseless(line, literal); };
     return std::ranges::any_of(trigger.source.text, holds) && trigger.pattern.found_in(line) &&
            !trigger.is_vetoed_by(line);
@@ -81,7 +85,7 @@ bool RuleMatcher::confirms(unsigned rule) const {
 }
 
 bool RuleMatcher::vetoes(const knowledge::Signature& signature) const {
-    return trigger_of(static_cast<unsigned>(&signature - knowledge::signatures().data())).is_vetoed_by(line_);
+    return trigger_of(signature).is_vetoed_by(line_);
 }
 
 std::vector<SignatureHit> RuleMatcher::signatures(bool for_prose) const {

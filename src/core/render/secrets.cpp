@@ -121,8 +121,9 @@ std::string without_named_secrets(std::string_view text) {
 }
 
 std::string_view random_word(const Match& match, std::string_view before) {
+    if (!looks_random(match[0])) return {};
     const auto word = std::string(before.substr(before.find_last_of(" \n") + 1)).append(match[0]);
-    return looks_random(match[0]) && !kSymbol.found_in(word) ? match[0] : std::string_view{};
+    return kSymbol.found_in(word) ? std::string_view{} : match[0];
 }
 
 // Elsewhere it is a commit or a digest.

@@ -62,7 +62,7 @@ Result<SlurmJob> job_from_controller(const std::string& id, const std::string& a
     job.folder = job_field(record, "WorkDir", "\n");
     for (const auto* stream : {"StdOut", "StdErr"}) {
         const auto path = expand_output_name(job_field(record, stream, "\n"), record);
-        if (!path.empty()) job.outputs.push_back(path.starts_with('/') ? path : join_path(job.folder, path));
+        if (!path.empty()) job.outputs.push_back(join_path(job.folder, path));
     }
     return job;
 }
@@ -74,8 +74,7 @@ std::vector<std::string> outputs_from_accounts(const SlurmJob& job, const host::
                                   host)
                             .value_or({});
     std::vector<std::string> outputs;
-    for (const auto path : words(answer, "\n"))
-        outputs.push_back(path.starts_with('/') ? std::string(path) : join_path(job.folder, path));
+    for (const auto path : words(answer, "\n")) outputs.push_back(join_path(job.folder, path));
     return outputs;
 }
 

@@ -1,7 +1,6 @@
 #include "read/job/events.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "util/signals.hpp"

@@ -23,7 +23,7 @@ void set_option(HINTERNET handle, DWORD option, DWORD value) {
 Error transfer_error() {
     const DWORD code = GetLastError();
     const auto text = message_of(code, GetModuleHandleW(L"winhttp.dll"));
-    return {std::string(trim(std::string(trim(text)) + " (WinHTTP's error " + std::to_string(code) + ")"))};
+    return {std::string(trim(text + " (WinHTTP's error " + std::to_string(code) + ")"))};
 }
 
 HttpResponse head_of(HINTERNET request, std::string_view origin) {

@@ -80,14 +80,13 @@ std::string message_of(DWORD code, HMODULE module) {
     std::wstring text(512, L'\0');
     text.resize(FormatMessageW(sources | FORMAT_MESSAGE_IGNORE_INSERTS, module, code, 0, text.data(),
                                static_cast<DWORD>(text.size()), nullptr));
-    return narrow(text);
+    return std::string(trim(narrow(text)));
 }
 
 Error windows_error(const std::string& what, DWORD code) {
     const int number = errno_of(code);
     if (number != EIO) return system_error(what, number);
-    return {what + ": " + std::string(trim(message_of(code))) + " (WinError " + std::to_string(code) + ")",
-            number};
+    return {what + ": " + message_of(code) + " (WinError " + std::to_string(code) + ")", number};
 }
 
 Handle open_file(const std::string& path, DWORD access, DWORD disposition, DWORD flags) {

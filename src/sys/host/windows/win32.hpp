@@ -18,7 +18,7 @@ std::wstring long_path(const std::string& path);
 // The other way: with forward slashes, and without that form's prefix.
 std::string plain_path(std::wstring_view path);
 
-// Windows's words for the code, with their line end; first those of `module`, if one is given.
+// Windows's words for the code; first those of `module`, if one is given.
 std::string message_of(DWORD code, HMODULE module = nullptr);
 // "WHAT: Access is denied", with the errno that stands for the code.
 Error windows_error(const std::string& what, DWORD code = GetLastError());
