@@ -1,5 +1,6 @@
 #include <cstdio>
 #include <exception>
+#include <new>
 
 #include "cli/command.hpp"
 #include "cli/desktop.hpp"
@@ -12,6 +13,9 @@ int main(int argc, char** argv) try {
     return is_started_from_desktop(arguments)
                ? run_from_desktop(arguments)
                : dispatch(with_kubectls_habits(arguments, argc > 0 ? argv[0] : ""));
+} catch (const std::bad_alloc&) {
+    std::fputs("cuwhy: the input needs more memory than this process may have\n", stderr);
+    return cuwhy::cli::kExitBadCall;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "cuwhy: internal error: %s\n", error.what());
     return cuwhy::cli::kExitBadCall;

@@ -32,7 +32,7 @@ auto advance_stream(Stream& stream, std::string_view& in, std::span<char>& out, 
 }
 
 struct Gzip final : Codec {
-    Gzip() { inflateInit2(&stream, 16 + MAX_WBITS); }
+    explicit Gzip(int window_bits = 16 + MAX_WBITS) { inflateInit2(&stream, window_bits); }
     ~Gzip() override { inflateEnd(&stream); }
     Step step(std::string_view& in, std::span<char>& out) override {
         const int status = advance_stream(stream, in, out, [&] { return inflate(&stream, Z_NO_FLUSH); });
@@ -128,6 +128,11 @@ const Compression* compression_of(std::string_view head) {
         if (head.starts_with(compression.magic)) return &compression;
     }
     return nullptr;
+}
+
+const Compression& bare_deflate() {
+    static constexpr Compression kDeflate{"deflate", "", []() -> std::unique_ptr<Codec> { return std::make_unique<Gzip>(-MAX_WBITS); }};
+    return kDeflate;
 }
 
 Error Compression::failure(Step last) const {

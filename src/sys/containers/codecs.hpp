@@ -39,5 +39,7 @@ struct Compression {
 
 // Null if these first bytes start no compressed stream.
 const Compression* compression_of(std::string_view head);
+// It has no magic.
+const Compression& bare_deflate();
 
 }  // namespace cuwhy::formats

@@ -1,4 +1,6 @@
 // Reads anywhere in a compressed stream, by going back to the nearest bookmark and decoding from there.
+#include "containers/seekable.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -113,12 +115,13 @@ private:
 
 class Seekable final : public RandomAccess {
 public:
-    Seekable(const Compression& compression, std::shared_ptr<const RandomAccess> file, std::size_t memory)
+    Seekable(const Compression& compression, std::shared_ptr<const RandomAccess> file, std::size_t memory, std::optional<std::uint64_t> stated_size = {})
         : decoder_(compression, std::move(file), memory / 4 * 3),
-          most_blocks_(std::max<std::size_t>(memory / 4 / kBlockSize, 4)) {}
+          most_blocks_(std::max<std::size_t>(memory / 4 / kBlockSize, 4)), stated_size_(stated_size) {}
 
     // Zero if it is damaged, which the next read tells.
     std::uint64_t size() const override {
+        if (stated_size_) return *stated_size_;
         return size_ || block(std::numeric_limits<std::uint64_t>::max()) ? *size_ : 0;
     }
 
@@ -161,6 +164,7 @@ private:
 
     mutable Decoder decoder_;
     std::size_t most_blocks_;
+    std::optional<std::uint64_t> stated_size_;
     mutable std::list<Block> recent_;
     mutable std::optional<std::uint64_t> size_;
     mutable std::optional<Error> failure_;
@@ -178,6 +182,11 @@ Result<std::shared_ptr<const RandomAccess>> decompress_in_place(std::shared_ptr<
         return Error{fmt::format("{0} data cannot be read in place; decompress it first with `{0} -d`",
                                  compression->name)};
     return {std::make_shared<Seekable>(*compression, std::move(file), memory)};
+}
+
+std::shared_ptr<const RandomAccess> inflate_in_place(std::shared_ptr<const RandomAccess> packed, std::uint64_t size) {
+    constexpr std::size_t kMemory = std::size_t{32} << 20;
+    return std::make_shared<Seekable>(bare_deflate(), std::move(packed), kMemory, size);
 }
 
 }  // namespace cuwhy::formats

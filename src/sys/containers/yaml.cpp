@@ -3,6 +3,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -11,6 +12,9 @@
 
 namespace cuwhy::formats {
 namespace {
+
+constexpr std::ptrdiff_t kMostYamlValues = 2'000'000;
+constexpr const char* kYamlTooLarge = "its YAML has more than the limit of 2 million values";
 
 // An alias shares its anchor's part, and only once that is whole, so the tree has no cycle.
 class TreeBuilder final : public YAML::EventHandler {
@@ -91,6 +95,7 @@ private:
     }
 
     void add(std::uint32_t index, YAML::anchor_t anchor) {
+        if (++values_ > kMostYamlValues) throw YAML::Exception(YAML::Mark::null_mark(), kYamlTooLarge);
         if (anchor != 0) anchors_[anchor] = index;
         open_.back().parts.push_back(index);
     }
@@ -104,6 +109,7 @@ private:
     }
 
     std::uint64_t first_line_;
+    std::ptrdiff_t values_ = 0;
     Tree tree_;
     std::vector<Open> open_;
     std::map<YAML::anchor_t, std::uint32_t> anchors_;
@@ -112,6 +118,9 @@ private:
 }  // namespace
 
 Result<Tree> read_yaml(std::string_view text, std::uint64_t first_line) try {
+    // The library reads to a closing bracket before it hands over anything.
+    if (std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; }) > kMostYamlValues)
+        return Error{kYamlTooLarge};
     // Before a last line feed, the library takes the end of the text for a closing quote.
     std::istringstream input{std::string(text.substr(0, text.find_last_not_of(" \t\r\n") + 1))};
     YAML::Parser parser(input);
@@ -122,6 +131,7 @@ Result<Tree> read_yaml(std::string_view text, std::uint64_t first_line) try {
     }
     return builder.finish();
 } catch (const YAML::Exception& error) {
+    if (error.msg == kYamlTooLarge) return Error{error.msg};
     return Error{
         fmt::format("line {}: {}", first_line + std::max(error.mark.line, 0),
                     error.msg == YAML::ErrorMsg::EOF_IN_SCALAR ? "it ends within a quote" : error.msg)};

@@ -1,96 +1,22 @@
 #include "formats/binary/zip_directory.hpp"
 
-#include <zlib.h>
-
-#include <map>
-
+#include "containers/seekable.hpp"
 #include "formats/binary/byte_view.hpp"
+#include "formats/limits.hpp"
 
 namespace cuwhy::formats {
 namespace {
 
-// zlib's state points back at its stream, so a cursor never moves in memory.
-class InflateCursor {
+class PackedEntry final : public RandomAccess {
 public:
-    InflateCursor() { inflateInit2(&stream_, -MAX_WBITS); }
-    InflateCursor(const InflateCursor& other) : consumed_(other.consumed_) {
-        inflateCopy(&stream_, const_cast<z_stream*>(&other.stream_));
-    }
-    InflateCursor& operator=(const InflateCursor&) = delete;
-    ~InflateCursor() { inflateEnd(&stream_); }
-
-    // The next `count` bytes; fewer at the end or at damage.
-    std::string take(const Region& packed, std::size_t count) {
-        std::string bytes(count, '\0');
-        stream_.next_out = reinterpret_cast<Bytef*>(bytes.data());
-        stream_.avail_out = static_cast<uInt>(count);
-        for (int status = Z_OK; status == Z_OK && stream_.avail_out != 0;) {
-            auto input = packed.read(consumed_, 1 << 16);
-            stream_.next_in = reinterpret_cast<Bytef*>(input.data());
-            stream_.avail_in = static_cast<uInt>(input.size());
-            status = inflate(&stream_, Z_NO_FLUSH);
-            consumed_ += input.size() - stream_.avail_in;
-        }
-        bytes.resize(count - stream_.avail_out);
-        return bytes;
-    }
-
-private:
-    z_stream stream_{};
-    std::uint64_t consumed_ = 0;
-};
-
-// Keeps zlib's state at intervals, so that going back costs a few blocks and not the whole file.
-class InflatedFile final : public RandomAccess {
-public:
-    InflatedFile(Region packed, std::uint64_t size)
-        : packed_(std::move(packed)),
-          size_(size),
-          spacing_(std::max<std::uint64_t>(1, size / kBlock / kMostMarks)) {
-        marks_.try_emplace(0);
-    }
-
-    std::uint64_t size() const override { return size_; }
-
+    explicit PackedEntry(Region bytes) : bytes_(std::move(bytes)) {}
+    std::uint64_t size() const override { return bytes_.size(); }
     Result<std::string> read_at(std::uint64_t offset, std::size_t count) const override {
-        std::string bytes;
-        while (bytes.size() < count && offset < size_) {
-            load(offset / kBlock);
-            if (offset % kBlock >= block_.size()) return Error{"its compressed data is damaged"};
-            const auto piece = std::string_view(block_).substr(offset % kBlock, count - bytes.size());
-            bytes += piece;
-            offset += piece.size();
-        }
-        return bytes;
+        return bytes_.read(offset, count);
     }
 
 private:
-    static constexpr std::uint64_t kBlock = 1 << 18, kMostMarks = 1024;
-
-    void load(std::uint64_t wanted) const {
-        if (cursor_ && next_ == wanted + 1) return;
-        const auto mark = std::prev(marks_.upper_bound(wanted));
-        if (!cursor_ || next_ > wanted || next_ < mark->first) {
-            cursor_ = std::make_unique<InflateCursor>(mark->second);
-            next_ = mark->first;
-        }
-        for (; next_ <= wanted; ++next_) {
-            if (next_ % spacing_ == 0) marks_.try_emplace(next_, *cursor_);
-            block_ = cursor_->take(packed_, kBlock);
-            if (block_.size() == kBlock || next_ == wanted) continue;
-            block_.clear();
-            cursor_.reset();
-            return;
-        }
-    }
-
-    Region packed_;
-    std::uint64_t size_;
-    std::uint64_t spacing_;
-    mutable std::map<std::uint64_t, InflateCursor> marks_;
-    mutable std::unique_ptr<InflateCursor> cursor_;
-    mutable std::uint64_t next_ = 0;  // the block that the cursor stands before
-    mutable std::string block_;       // the one behind it
+    Region bytes_;
 };
 
 // Sizes that do not fit 32 bits follow in an extra field, in this order.
@@ -129,6 +55,7 @@ Result<std::vector<ZipEntry>> zip_directory(const Region& file) {
     for (std::uint64_t at = 0; at < directory.size();) {
         const auto fixed = directory.part(at, kFixedSize);
         if (fixed.text(0, 4) != "PK\1\2") return Error{"the zip's list of files is damaged"};
+        if (entries.size() == kMaxMembers) return Error{"the zip lists more than 100,000 files"};
         ZipEntry entry{std::string(directory.text(at + kFixedSize, fixed.u16(28))), fixed.u16(10),
                        fixed.u32(42), fixed.u32(20), fixed.u32(24)};
         widen_entry(entry, directory.part(at + kFixedSize + fixed.u16(28), fixed.u16(30)));
@@ -153,7 +80,7 @@ Result<Region> open_zip_entry(const Region& file, const ZipEntry& entry) {
     if (entry.method != kDeflated)
         return Error{"it is packed by zip method " + std::to_string(entry.method) +
                      ", which cuwhy cannot read"};
-    return Region(std::make_shared<InflatedFile>(packed, std::min(entry.size, packed.size() * kBestRatio)));
+    return Region(inflate_in_place(std::make_shared<PackedEntry>(packed), std::min(entry.size, packed.size() * kBestRatio)));
 }
 
 }  // namespace cuwhy::formats

@@ -4,10 +4,18 @@
 #include <cerrno>
 #include <system_error>
 
+#include "util/byte_size.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::host {
+namespace {
+
+Error too_large(const std::string& path, std::size_t limit) {
+    return {path + ": too large, at over " + format_bytes(static_cast<double>(limit)), EFBIG};
+}
+
+}  // namespace
 
 bool absent(const Error& error) {
     return error.code == ENOENT || error.code == ENOTDIR;
@@ -20,7 +28,7 @@ Error system_error(const std::string& path, int code) {
 Result<std::string> Host::read(const std::string& path, std::size_t limit) const {
     const auto file = open_random(path);
     if (!file) return file.error();
-    if ((*file)->size() > limit) return system_error(path, EFBIG);
+    if ((*file)->size() > limit) return too_large(path, limit);
     // The files of /proc claim to be empty, so the size is only a first guess.
     const std::size_t step = std::max<std::size_t>((*file)->size() + 1, 16384);
     std::string bytes;
@@ -30,7 +38,7 @@ Result<std::string> Host::read(const std::string& path, std::size_t limit) const
         bytes += *piece;
         if (piece->size() < step && bytes.size() <= limit) return bytes;
     }
-    return system_error(path, EFBIG);
+    return too_large(path, limit);
 }
 
 Result<std::string> Host::read_whole(const std::string& path) const {
@@ -42,7 +50,7 @@ Result<std::string> Host::read_whole(const std::string& path) const {
         if (!piece) return piece.error();
         if (piece->empty()) return bytes;
         bytes += *piece;
-        if (bytes.size() > kReadLimit) return Error{path + ": too large, at over 64 MiB", EFBIG};
+        if (bytes.size() > kReadLimit) return too_large(path, kReadLimit);
     }
 }
 

@@ -1,1 +1,1 @@
-cuwhy_component(inspect USES host formats knowledge compat LINKS dep::json dep::toml dep::yaml $<$<BOOL:${WIN32}>:setupapi>)
+cuwhy_component(inspect USES host formats knowledge compat LINKS dep::json dep::toml $<$<BOOL:${WIN32}>:setupapi>)

@@ -101,6 +101,8 @@ Result<bool> survey_caffe(Survey& survey, const std::string& path) {
     if (!is_caffe_file(survey.host, path)) return false;
     const auto named = note_caffe_model(survey, path);
     if (!named) return named.error();
+    constexpr std::size_t kMostNamed = 100;
+    if (named->size() > kMostNamed) return Error{path + ": it names more than 100 models"};
     for (const auto& name : *named) {
         const auto model = locate_named_file(survey.host, name, path);
         if (!model) return Error{path + ": the model that it names is not found: " + name};

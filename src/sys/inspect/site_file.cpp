@@ -147,7 +147,8 @@ Result<Done> read_setting(const Setting& setting, Site& site) {
 Result<Site> read_site(const host::Host& host) {
     Site site{find_site_file(host)};
     if (site.path.empty()) return site;
-    const auto bytes = host.read(site.path);
+    constexpr std::size_t kLargestSiteFile = std::size_t{1} << 20;
+    const auto bytes = host.read(site.path, kLargestSiteFile);
     if (!bytes) return Error{"the site's settings: " + bytes.error().message};
     try {
         const auto settings = parse_toml(formats::as_utf8(*bytes));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace cuwhy::inspect {
@@ -54,12 +55,20 @@ Json to_json(const FileSummary& file) {
 
 // A field that is absent or null reads as empty; one of another type throws.
 template <typename T = std::string>
-T field(const Json& object, const char* key) {
+T field(const nlohmann::json& object, const char* key) {
     const auto found = object.find(key);
     return found == object.end() || found->is_null() ? T{} : found->get<T>();
 }
 
-Fact fact_from(const Json& json) {
+// Not a copy, since copying a value recurses.
+const nlohmann::json::array_t& list_field(const nlohmann::json& object, const char* key) {
+    static const nlohmann::json::array_t none;
+    const auto found = object.find(key);
+    if (found == object.end() || found->is_null()) return none;
+    return found->get_ref<const nlohmann::json::array_t&>();
+}
+
+Fact fact_from(const nlohmann::json& json) {
     Fact fact{FactName::read(json.at("name").get<std::string>()), json.at("value").get<std::string>(),
               Origin::measured, field(json, "subject")};
     for (const auto origin : {Origin::claimed, Origin::inferred, Origin::printed, Origin::given}) {
@@ -77,7 +86,7 @@ Fact fact_from(const Json& json) {
     return fact;
 }
 
-FileSummary file_from(const Json& json) {
+FileSummary file_from(const nlohmann::json& json) {
     FileSummary file{json.at("path").get<std::string>(),
                      field(json, "member"),
                      field(json, "kind"),
@@ -86,7 +95,7 @@ FileSummary file_from(const Json& json) {
                      field(json, "runtime"),
                      field<std::vector<std::string>>(json, "sass"),
                      field<std::vector<std::string>>(json, "ptx")};
-    for (const auto& entry : field<Json::array_t>(json, "needed")) {
+    for (const auto& entry : list_field(json, "needed")) {
         file.needed.push_back({field(entry, "name"), field(entry, "path"), field(entry, "needed_by"),
                                field(entry, "found_by"), field(entry, "version"),
                                field<bool>(entry, "delayed")});
@@ -97,7 +106,7 @@ FileSummary file_from(const Json& json) {
     return file;
 }
 
-Result<Snapshot> snapshot_from(const Json& json) {
+Result<Snapshot> snapshot_from(const nlohmann::json& json) {
     if (field(json, "kind") != "snapshot")
         return Error{"not a snapshot; make one with `cuwhy inspect --json`"};
     if (const auto schema = json.at("schema").get<std::int64_t>(); schema != kSnapshotSchema) {
@@ -106,8 +115,8 @@ Result<Snapshot> snapshot_from(const Json& json) {
     }
     Snapshot snapshot{.host = field(json, "host"),
                       .warnings = field<std::vector<std::string>>(json, "warnings")};
-    for (const auto& fact : field<Json::array_t>(json, "facts")) snapshot.facts.add(fact_from(fact));
-    for (const auto& file : field<Json::array_t>(json, "files")) snapshot.files.push_back(file_from(file));
+    for (const auto& fact : list_field(json, "facts")) snapshot.facts.add(fact_from(fact));
+    for (const auto& file : list_field(json, "files")) snapshot.files.push_back(file_from(file));
     return snapshot;
 }
 
@@ -122,10 +131,12 @@ std::string write_snapshot(const Snapshot& snapshot) {
 }
 
 Result<Snapshot> read_snapshot(std::string_view json) {
-    // Copying a value recurses, so what lies deeper than any field of ours is dropped while parsing.
-    const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 16; };
+    // Each value takes memory, however few its bytes. The largest snapshot that can be read has fewer.
+    constexpr std::ptrdiff_t kMostValues = 4'000'000;
+    if (std::ranges::count_if(json, [](char c) { return c == ',' || c == '[' || c == '{'; }) > kMostValues)
+        return Error{"too large for a snapshot, at over 4 million values"};
     try {
-        return snapshot_from(Json::parse(json, shallow));
+        return snapshot_from(nlohmann::json::parse(json));
     } catch (const Json::parse_error& error) {
         return Error{fmt::format(
             "not JSON, or cut short (at byte {}); make a snapshot with `cuwhy inspect --json`", error.byte)};

@@ -33,7 +33,10 @@ void Survey::note_gpu(int gpu, FactName name, std::string value, std::string sou
 }
 
 void Survey::warn(std::string message) {
+    constexpr std::size_t kMostWarnings = 10'000;
     auto& warnings = snapshot.warnings;
+    if (warnings.size() > kMostWarnings) return;
+    if (warnings.size() == kMostWarnings) message = "only the first 10,000 warnings are listed";
     if (std::find(warnings.begin(), warnings.end(), message) == warnings.end())
         warnings.push_back(std::move(message));
 }

@@ -22,16 +22,20 @@ host::HttpResponse over_http(Reply reply) {
 }
 
 host::HttpResponse wrong_method(const std::string& allowed) {
-    auto response = over_http(refusal(405, {"this address takes only " + allowed}));
+    auto response = refuse(405, {"this address takes only " + allowed});
     response.headers["allow"] = allowed;
     return response;
 }
 
 }  // namespace
 
+host::HttpResponse refuse(int status, const Error& error) {
+    return over_http(refusal(status, error));
+}
+
 host::HttpResponse respond(const host::HttpRequest& request, const Audience& audience) {
     if (const auto admitted = admit(request.headers, audience); !admitted)
-        return over_http(refusal(403, admitted.error()));
+        return refuse(403, admitted.error());
     const auto asset = find_asset(request.path);
     const Route* route = find_route(request.path);
     if (route != nullptr && route->takes_a_body) {

@@ -9,5 +9,6 @@ inline constexpr std::size_t kBodyLimit = std::size_t{32} << 20;
 
 // No I/O: the reply depends on the request alone.
 host::HttpResponse respond(const host::HttpRequest& request, const Audience& audience);
+host::HttpResponse refuse(int status, const Error& error);
 
 }  // namespace cuwhy::web

@@ -1,6 +1,7 @@
 #include "formats/prototxt/caffe.hpp"
 
 #include <algorithm>
+#include <set>
 #include <array>
 #include <cstdlib>
 
@@ -121,9 +122,11 @@ Result<std::vector<EngineLayer>> engine_layers(const Document& document, std::st
 
 std::vector<std::string> named_models(const Document& document) {
     std::vector<std::string> paths;
+    std::set<std::string_view> seen;
     for (const auto& field : document.top.fields) {
         const bool names_net = field.name == "net" || field.name == "train_net" || field.name == "test_net";
-        if (names_net && field.quoted && !field.text.empty()) paths.push_back(field.text);
+        if (names_net && field.quoted && !field.text.empty() && seen.insert(field.text).second)
+            paths.push_back(field.text);
     }
     return paths;
 }

@@ -22,6 +22,7 @@ struct ServerOptions {
     std::size_t body_limit = 0;
     std::chrono::seconds patience{};  // for a request to arrive and be answered, and for an idle connection
     std::function<void(int port)> on_listening;
+    std::function<HttpResponse(int status, const Error&)> refusal;  // for what the handler cannot answer
 };
 
 // Called from several threads at once.

@@ -21,7 +21,7 @@ constexpr std::size_t kHeadersLimit = std::size_t{32} << 10;
 // A loop holds this many bodies of the largest size, in part, before it turns large ones away.
 constexpr std::size_t kBodiesInFlight = 8;
 constexpr timeval kReviewPeriod{.tv_sec = 0, .tv_usec = 20'000};
-constexpr std::string_view kTookTooLong = "the request took longer than the server's --timeout";
+constexpr const char* kTookTooLong = "the request took longer than the server's --timeout";
 
 // libevent gives a buffer's callback one argument, which the connection takes.
 thread_local ServerLoop* running_loop = nullptr;
@@ -47,10 +47,6 @@ HttpRequest read_request(evhttp_request* raw) {
         if (!is_first) entry->second.append(",").append(line->value);
     }
     return request;
-}
-
-std::string error_body(std::string_view why) {
-    return fmt::format("{{\"error\": \"{}\"}}\n", why);
 }
 
 bool is_closed(bufferevent* connection) {
@@ -167,9 +163,9 @@ void ServerLoop::review_arrivals() {
     for (const auto& [since, connection] : by_age) {
         const auto size = arrivals_.at(connection).size;
         if (std::chrono::steady_clock::now() - since > options_.patience) {
-            turn_away(connection, "408 Request Timeout", kTookTooLong);
+            turn_away(connection, 408, kTookTooLong);
         } else if (size > room && size > kHeadersLimit) {
-            turn_away(connection, "503 Service Unavailable", "the server holds too many uploads; try again");
+            turn_away(connection, 503, "the server holds too many uploads; try again");
         } else {
             room -= std::min(room, size);
         }
@@ -178,15 +174,14 @@ void ServerLoop::review_arrivals() {
 }
 
 // libevent can answer only a request that has come whole.
-void ServerLoop::turn_away(bufferevent* connection, std::string_view status, std::string_view why) {
+void ServerLoop::turn_away(bufferevent* connection, int status, const char* why) {
     const auto socket = bufferevent_getfd(connection);
     if (evbuffer_get_length(bufferevent_get_output(connection)) == 0) {
-        const auto body = error_body(why);
-        const auto reply = fmt::format(
-            "HTTP/1.1 {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\nConnection: "
-            "close\r\n\r\n{}",
-            status, body.size(), body);
-        send_at_once(socket, reply);
+        const auto response = options_.refusal(status, {why});
+        auto head = fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\nconnection: close\r\n", status,
+                                status == 408 ? "Request Timeout" : "Service Unavailable", response.body.size());
+        for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
+        send_at_once(socket, head + "\r\n" + response.body);
         linger(socket);
     }
     bufferevent_trigger_event(connection, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
@@ -203,11 +198,11 @@ void ServerLoop::on_request(evhttp_request* request, void* loop) {
     try {
         response = self.handler_(read_request(request));
     } catch (const std::exception& error) {  // it must not unwind through C
-        response = {500, {{"content-type", "text/plain"}}, std::string("internal error: ") + error.what()};
+        response = self.options_.refusal(500, {std::string("internal error: ") + error.what()});
     }
     event_base_update_cache_time(self.base_.get());  // or the time to send the reply would be up already
     if (Deadline::has_passed())
-        response = {503, {{"content-type", "application/json"}}, error_body(kTookTooLong)};
+        response = self.options_.refusal(503, {kTookTooLong});
     auto* headers = evhttp_request_get_output_headers(request);
     for (const auto& [name, value] : response.headers)
         evhttp_add_header(headers, name.c_str(), value.c_str());

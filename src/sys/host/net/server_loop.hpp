@@ -46,7 +46,7 @@ private:
     static void drain(SocketNumber socket, short events, void* loop);
     static void on_request(evhttp_request* request, void* loop);
     void review_arrivals();
-    void turn_away(bufferevent* connection, std::string_view status, std::string_view why);
+    void turn_away(bufferevent* connection, int status, const char* why);
     void linger(SocketNumber socket);
 
     const ServerOptions& options_;

@@ -1,118 +1,100 @@
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
+#include "formats/documents.hpp"
 #include "inspect/projects/readers.hpp"
-#include "util/text.hpp"
 
 namespace cuwhy::inspect {
 namespace {
 
-using Yaml = YAML::Node;
+using formats::Value;
 
-// The library throws at a key that is absent, and at a node of another kind.
-Yaml at(const Yaml& node, const char* key) {
-    return node.IsMap() && node[key] ? node[key] : Yaml();
+Requirement place_of(Value node, std::string_view group = {}) {
+    return {.group = std::string(group), .line = node.line()};
 }
 
-std::string text_of(const Yaml& node) {
-    return node.IsScalar() ? node.Scalar() : "";
+// Poetry's and others' files may have a map under the same key.
+Value list_or_nothing(Value node) {
+    return node.is_map() ? node.at(node.size()) : node;
 }
 
-Requirement place_of(const Yaml& node, std::string group = {}) {
-    return {.group = std::move(group), .line = static_cast<std::uint64_t>(node.Mark().line) + 1};
-}
-
-std::vector<Yaml> items_of(const Yaml& node) {
-    return node.IsSequence() ? std::vector<Yaml>(node.begin(), node.end()) : std::vector<Yaml>{};
-}
-
-std::vector<std::pair<std::string, Yaml>> entries_of(const Yaml& node) {
-    std::vector<std::pair<std::string, Yaml>> entries;
-    if (!node.IsMap()) return entries;
-    for (const auto& entry : node) entries.emplace_back(text_of(entry.first), entry.second);
-    return entries;
-}
-
-void add_environment(Declared& declared, const Yaml& dependencies) {
-    for (const auto& item : items_of(dependencies)) {
-        declared.add_conda(text_of(item), place_of(item));
-        for (const auto& line : items_of(at(item, "pip"))) declared.add_pip(text_of(line), place_of(line));
+void add_environment(Declared& declared, Value dependencies) {
+    for (const Value item : list_or_nothing(dependencies)) {
+        declared.add_conda(item.text(), place_of(item));
+        for (const Value line : list_or_nothing(item["pip"])) declared.add_pip(line.text(), place_of(line));
     }
 }
 
-void add_pixi_lock(Declared& declared, const Yaml& environments) {
-    for (const auto& [name, environment] : entries_of(environments)) {
-        for (const auto& item : items_of(at(at(environment, "packages"), "linux-64"))) {
-            declared.add_conda(text_of(at(item, "conda")), place_of(item, name));
-            declared.add_pip(text_of(at(item, "pypi")), place_of(item, name));
+void add_pixi_lock(Declared& declared, Value environments) {
+    for (std::size_t at = 0; at < environments.size(); ++at) {
+        const auto name = environments.key_at(at).text();
+        for (const Value item : environments.at(at)["packages"]["linux-64"]) {
+            declared.add_conda(item["conda"].text(), place_of(item, name));
+            declared.add_pip(item["pypi"].text(), place_of(item, name));
         }
     }
 }
 
-void add_conda_lock(Declared& declared, const Yaml& packages) {
-    for (const auto& package : items_of(packages)) {
-        if (text_of(at(package, "platform")) != "linux-64") continue;
-        const auto add = text_of(at(package, "manager")) == "pip" ? &Declared::add_pip : &Declared::add_conda;
-        (declared.*add)(text_of(at(package, "url")), place_of(package));
+void add_conda_lock(Declared& declared, Value packages) {
+    for (const Value package : packages) {
+        if (package["platform"].text() != "linux-64") continue;
+        const auto add = package["manager"].text() == "pip" ? &Declared::add_pip : &Declared::add_conda;
+        (declared.*add)(package["url"].text(), place_of(package));
     }
 }
 
-void add_pipfile_lock(Declared& declared, const Yaml& lock) {
-    for (const auto& [name, package] : entries_of(at(lock, "default"))) {
+void add_pipfile_lock(Declared& declared, Value lock) {
+    const Value packages = lock["default"];
+    for (std::size_t at = 0; packages.is_map() && at < packages.size(); ++at) {
+        const Value package = packages.at(at);
         auto where = place_of(package);
-        where.marker = text_of(at(package, "markers"));
-        declared.add_pip(name + text_of(at(package, "version")) + " " + text_of(at(package, "file")), where);
+        where.marker = package["markers"].text();
+        declared.add_pip(fmt::format("{}{} {}", packages.key_at(at).text(), package["version"].text(), package["file"].text()), where);
     }
-    for (const auto& source : items_of(at(at(lock, "_meta"), "sources")))
-        declared.indexes.push_back({text_of(at(source, "url")), place_of(source).line});
+    for (const Value source : lock["_meta"]["sources"])
+        declared.indexes.push_back({std::string(source["url"].text()), source.line()});
 }
 
-void add_packages(Declared& declared, const Yaml& file) {
-    add_environment(declared, at(file, "dependencies"));
-    add_pixi_lock(declared, at(file, "environments"));
-    add_conda_lock(declared, at(file, "package"));
+void add_packages(Declared& declared, Value file) {
+    add_environment(declared, file["dependencies"]);
+    add_pixi_lock(declared, file["environments"]);
+    add_conda_lock(declared, file["package"]);
     add_pipfile_lock(declared, file);
 }
 
 // A service that is built has a Dockerfile, and its `image` only names the result.
-void add_services(Declared& declared, const Yaml& file) {
-    for (const auto& [name, service] : entries_of(at(file, "services"))) {
-        const auto image = at(service, "image");
-        if (at(service, "build").IsNull()) add_image(declared, text_of(image), place_of(image, name));
+void add_services(Declared& declared, Value file) {
+    const Value services = file["services"];
+    for (std::size_t at = 0; at < services.size(); ++at) {
+        const Value image = services.at(at)["image"];
+        if (!services.at(at)["build"].exists())
+            add_image(declared, image.text(), place_of(image, services.key_at(at).text()));
     }
 }
 
-// An alias stands for all of its anchor, so a small file can stand for a vast one, or an endless one.
-bool expands_within(const Yaml& file, std::size_t limit) {
+// An alias stands for all of its anchor, so a small file can stand for a vast one.
+bool expands_within(Value file, std::size_t limit) {
     constexpr std::size_t kNodeSize = 8;
     std::size_t size = 0;
-    std::vector<Yaml> ahead;
-    const auto meet = [&](const Yaml& node) {
-        size += kNodeSize + (node.IsScalar() ? node.Scalar().size() : 0);
-        if (node.IsMap() || node.IsSequence()) ahead.push_back(node);
-    };
-    for (meet(file); !ahead.empty() && size <= limit;) {
-        const Yaml node = ahead.back();
+    for (std::vector<Value> ahead{file}; !ahead.empty() && size <= limit;) {
+        const Value node = ahead.back();
         ahead.pop_back();
-        for (const auto& child : node) {
-            if (node.IsMap()) meet(child.first);
-            meet(node.IsMap() ? child.second : static_cast<const Yaml&>(child));
+        for (std::size_t at = 0; at < node.size(); ++at) {
+            size += kNodeSize + node.key_at(at).text().size() + node.at(at).text().size();
+            if (node.at(at).size() > 0) ahead.push_back(node.at(at));
         }
     }
     return size <= limit;
 }
 
-Result<Declared> read_yaml(std::string_view text, void (*add)(Declared&, const Yaml&)) {
-    try {
-        const Yaml file = YAML::Load(std::string(text));
-        if (!expands_within(file, (std::size_t{1} << 20) + 10 * text.size()))
-            return Error{"its aliases make it more than 1 MiB and ten times larger than it is written"};
-        Declared declared;
-        add(declared, file);
-        return declared;
-    } catch (const YAML::Exception& error) {
-        return Error{fmt::format("line {}: {}", error.mark.line + 1, error.msg)};
-    }
+Result<Declared> read_yaml(std::string_view text, void (*add)(Declared&, Value)) {
+    const auto tree = formats::read_yaml(text, 1);
+    if (!tree) return tree.error();
+    const Value file = tree->root().at(0);
+    if (!expands_within(file, (std::size_t{1} << 20) + 10 * text.size()))
+        return Error{"its aliases make it more than 1 MiB and ten times larger than it is written"};
+    Declared declared;
+    add(declared, file);
+    return declared;
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "inspect/defines.hpp"
 #include "inspect/dlls/names.hpp"
 #include "inspect/files/walk.hpp"
 #include "util/path.hpp"
@@ -11,6 +10,10 @@
 
 namespace cuwhy::inspect {
 namespace {
+
+constexpr std::size_t kMostLibraries = 10'000;
+// Whole licences may stand before the requirements.
+constexpr std::size_t kLongestMetadata = std::size_t{1} << 20;
 
 // A RECORD lists `path,hash,size`. Reading it is much cheaper than walking the package's folders.
 void read_record(Survey& survey, const std::string& site, const std::string& record, Package& package,
@@ -27,6 +30,8 @@ void read_record(Survey& survey, const std::string& site, const std::string& rec
             last_top = path.substr(0, top.size() < path.size() ? top.size() + 1 : 0);
         }
         if (!is_library_name(path) && !is_dll_name(path)) continue;
+        if (package.libraries.size() == kMostLibraries)
+            return survey.warn(record + ": only its first 10,000 libraries were read");
         package.libraries.push_back(
             {normal_path(join_path(site, path)), parse_integer(trim(line.substr(line.rfind(',') + 1)))});
     }
@@ -168,7 +173,7 @@ const std::vector<Need>& needs_of(const host::Host& host, const Package& package
     constexpr std::string_view kField = "\nRequires-Dist: ";
     if (package.known_needs) return *package.known_needs;
     auto& needs = package.known_needs.emplace();
-    const auto metadata = header_start(host, package.metadata);
+    const auto metadata = host.head(package.metadata, kLongestMetadata);
     const auto end_of_header = metadata.find("\n\n");
     for (auto at = metadata.find(kField); at != metadata.npos; at = metadata.find(kField, at + 1)) {
         auto line = std::string_view(metadata).substr(at + kField.size());
