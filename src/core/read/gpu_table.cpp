@@ -17,11 +17,6 @@ Fact table_fact(FactName name, std::string_view value, std::optional<int> gpu, s
     return fact;
 }
 
-std::optional<int> gpu_number(std::string_view digits) {
-    const auto number = parse_integer(trim(digits));
-    return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
-
 std::string_view compute_mode(std::string_view shown) {
     if (shown.starts_with("E")) return "exclusive";
     return shown.starts_with("P") ? "prohibited" : "default";
@@ -86,7 +81,7 @@ bool GpuTableReader::read(std::string_view text, std::vector<Fact>& facts) {
                                                                                        : std::vector<Match>{};
     for (const auto& match : matches) {
         if (!match[1].empty()) {
-            gpu_ = gpu_number(match[1]);
+            gpu_ = small_number(match[1]);
             facts.push_back(table_fact("gpu.name", match[2], gpu_, match[0]));
         } else if (!match[3].empty()) {
             facts.push_back(table_fact("gpu.memory.used", std::string(match[3]) + " MiB", gpu_, match[0]));
@@ -94,7 +89,7 @@ bool GpuTableReader::read(std::string_view text, std::vector<Fact>& facts) {
             if (!match[5].empty())
                 facts.push_back(table_fact("gpu.compute_mode", compute_mode(match[5]), gpu_, match[0]));
         } else if (!match[6].empty()) {
-            facts.push_back(table_fact("gpu.process", match[9], gpu_number(match[6]), match[0]));
+            facts.push_back(table_fact("gpu.process", match[9], small_number(match[6]), match[0]));
             facts.back().subject = std::string(match[7]) + " " + std::string(match[8]);
         } else {
             facts.push_back(table_fact("gpu.sensors", "failed", gpu_, text));

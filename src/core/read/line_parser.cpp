@@ -167,7 +167,7 @@ void LineParser::line(std::uint64_t number, std::string_view text) {
         collector_.add(std::move(fact));
     }
     if (const auto named = smi_fields_.restate(line.message); !named.empty())
-        return read_message_line({named, named, line.rank, line.host}, TracebackReader::Line::frame, text);
+        return read_message_line({named, named, line.host}, TracebackReader::Line::frame, text);
     read_message_line(line, is_table ? TracebackReader::Line::frame : kind, text);
 }
 

@@ -8,7 +8,7 @@
 namespace cuwhy::read {
 namespace {
 
-// Group 1 is a rank or empty. The gate keeps most lines away from the regular expression.
+// The gate keeps most lines away from the regular expression.
 struct Wrapper {
     bool (*gate)(std::string_view line);
     Pattern pattern;
@@ -20,32 +20,32 @@ bool opens_bracket(std::string_view line) {
 
 const std::array<Wrapper, 10> kWrappers{{
     // torchrun and PyTorch, mpirun --tag-output, MPICH's -l
-    {opens_bracket, Pattern(R"(^\[(?:rank|default|trainer|\d+,) ?(\d+)\](?:<std\w+>)?:?)")},
+    {opens_bracket, Pattern(R"(^\[(?:rank|default|trainer|\d+,) ?\d+\](?:<std\w+>)?:?)")},
     {[](std::string_view line) {
          return opens_bracket(line) && !contains(line.substr(0, 16), "] Call to");
      },  // Numba's status
-     Pattern(R"(^\[(\d+)\](?::| ))")},
+     Pattern(R"(^\[\d+\](?::| ))")},
     // kubectl logs --prefix, Jenkins and other CI time stamps
-    {opens_bracket, Pattern(R"(^\[()(?:pod/[^\]]+|\d{4}-\d\d-\d\dT[\d:.]+Z)\])")},
+    {opens_bracket, Pattern(R"(^\[(?:pod/[^\]]+|\d{4}-\d\d-\d\dT[\d:.]+Z)\])")},
     // Ray and vLLM
     {[](std::string_view line) { return line.starts_with('('); },
-     Pattern(R"(^\(()[^()]{0,80}pid=\d+[^()]{0,60}\))")},
+     Pattern(R"(^\([^()]{0,80}pid=\d+[^()]{0,60}\))")},
     {[](std::string_view line) { return line.starts_with("ERROR "); },
-     Pattern(R"(^ERROR ()\d\d-\d\d [\d:]+ \[?[\w/.]+:\d+\])")},
+     Pattern(R"(^ERROR \d\d-\d\d [\d:]+ \[?[\w/.]+:\d+\])")},
     // srun -l
     {[](std::string_view line) { return is_digit(line[0]) && contains(line.substr(0, 7), ":"); },
-     Pattern(R"(^(\d{1,6}):(?: |$))")},
+     Pattern(R"(^\d{1,6}:(?: |$))")},
     // GitHub Actions, docker logs -t, the container runtime's own format
     {[](std::string_view line) { return line.size() > 19 && line[4] == '-' && line[10] == 'T'; },
-     Pattern(R"(^()\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)(?: std(?:out|err) [FP])?(?: |$))")},
+     Pattern(R"(^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)(?: std(?:out|err) [FP])?(?: |$))")},
     // journalctl and syslog, for a service's output. The kernel's lines keep theirs as a logger's header.
     {[](std::string_view line) { return line.size() > 20 && line[3] == ' ' && line[9] == ':'; },
-     Pattern(R"(^()[A-Z][a-z]{2} [ \d]\d [\d:.]{8,15} [\w.-]+ \S+\[\d+\]:(?: |$))")},
+     Pattern(R"(^[A-Z][a-z]{2} [ \d]\d [\d:.]{8,15} [\w.-]+ \S+\[\d+\]:(?: |$))")},
     // Compose
     {[](std::string_view line) { return is_letter(line[0]) && contains(line.substr(0, 64), " |"); },
-     Pattern(R"(^()[a-z][\w.-]* +\|(?: |$))")},
+     Pattern(R"(^[a-z][\w.-]* +\|(?: |$))")},
     // docker build
-    {[](std::string_view line) { return line.starts_with('#'); }, Pattern(R"(^#()\d+ \d+\.\d+(?: |$))")},
+    {[](std::string_view line) { return line.starts_with('#'); }, Pattern(R"(^#\d+ \d+\.\d+(?: |$))")},
 }};
 
 constexpr std::string_view kBoxSide = "\xE2\x94\x82";
@@ -66,8 +66,6 @@ bool strip_wrapper(Unwrapped& line) {
     for (const auto& wrapper : kWrappers) {
         const auto match = wrapper.gate(line.message) ? wrapper.pattern.search(line.message) : std::nullopt;
         if (!match) continue;
-        // The innermost one wins: srun numbers tasks, of which each may start many ranks.
-        if (const auto rank = parse_integer((*match)[1].substr(0, 9))) line.rank = static_cast<int>(*rank);
         line.message = trim(match->rest);
         return true;
     }
@@ -126,11 +124,6 @@ Unwrapped unwrap(std::string_view text) {
     if (const auto match = contains(line.message, "NCCL ") ? nccl.search(line.message) : std::nullopt) {
         line.host = (*match)[1];
         line.body = match->rest;
-    }
-    static const Pattern named_rank(R"(Rank (\d{1,6})\])");
-    if (const auto match =
-            !line.rank && contains(line.message, "Rank ") ? named_rank.search(line.message) : std::nullopt) {
-        line.rank = static_cast<int>(*parse_integer((*match)[1]));
     }
     return line;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 namespace cuwhy::read {
@@ -9,7 +8,6 @@ namespace cuwhy::read {
 struct Unwrapped {
     std::string_view message;  // what the program printed
     std::string_view body;     // the same, less a logger's header
-    std::optional<int> rank;
     std::string_view host;
 
     bool logged() const { return body.size() != message.size(); }

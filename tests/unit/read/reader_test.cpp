@@ -6,6 +6,7 @@
 
 #include "names/cues.hpp"
 #include "read/job/clock.hpp"
+#include "read/job/labels.hpp"
 #include "read/log_reader.hpp"
 #include "read/prefixes.hpp"
 #include "support/inputs.hpp"
@@ -148,9 +149,11 @@ TEST(Clock, KnowsTheYear) {
 }
 
 TEST(Prefixes, StackAndTheInnermostRankWins) {
-    const auto line = unwrap("> 2025-03-04T10:00:01.1Z  3: (Worker pid=71) [rank27]:     | ValueError: x");
+    const std::string_view text =
+        "> 2025-03-04T10:00:01.1Z  3: (Worker pid=71) [rank27]:     | ValueError: x";
+    const auto line = unwrap(text);
     EXPECT_EQ(line.message, "ValueError: x");
-    EXPECT_EQ(line.rank, 27);
+    EXPECT_EQ(labels_of_line(text, line).rank, 27);
     EXPECT_EQ(unwrap("n2:10:11 [3] init.cc:9 NCCL WARN x").host, "n2");
     EXPECT_TRUE(unwrap("F0304 10:00:01.123456 812 net.cpp:56] Check failed").logged());
     EXPECT_FALSE(unwrap("Note: it fails at 10:00").logged());

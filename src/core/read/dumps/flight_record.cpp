@@ -27,7 +27,7 @@ std::optional<int> rank_of_dump(const Place& place) {
     static const Pattern last_number(R"((?:^|\D)(\d{1,6})(?:\.[a-z]\w*)*$)");
     const auto& path = place.file();
     if (const auto named = labels_of_path(base_name(path)).labels.task) return named;
-    if (const auto match = last_number.search(base_name(path))) return *parse_integer((*match)[1]);
+    if (const auto match = last_number.search(base_name(path))) return small_number((*match)[1]);
     return labels_of_path(path).labels.task;
 }
 
@@ -135,7 +135,7 @@ public:
                             index_of(entry.group()),
                             call_of(entry),
                             entry.is_transfer(),
-                            peer ? std::optional<int>(*parse_integer((*peer)[1])) : std::nullopt,
+                            peer ? std::optional(small_number((*peer)[1])) : std::nullopt,
                             python_frames(entry.fields["frames"])};
         return std::move(record_);
     }

@@ -217,8 +217,7 @@ void LauncherReader::read(const Event& event, const Line& line) {
         const auto pid = line.text.find("pid=");
         const auto digits = words(pid == std::string_view::npos ? "" : line.text.substr(pid + 4, 9), ",' ");
         record_.kernel_reports.push_back(
-            {line.place, static_cast<int>(digits.empty() ? 0 : parse_integer(digits[0]).value_or(0)),
-             clock_in(line.with_prefixes)});
+            {line.place, digits.empty() ? 0 : small_number(digits[0]), clock_in(line.with_prefixes)});
     }
 }
 

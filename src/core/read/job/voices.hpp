@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "model/job.hpp"
-#include "read/job/attempts.hpp"
-#include "read/job/speakers.hpp"
+#include "read/job/labels.hpp"
 
 namespace cuwhy::read {
 
