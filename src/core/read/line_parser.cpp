@@ -77,13 +77,14 @@ bool lists_a_package(const std::vector<Extracted>& facts, std::string_view text)
 }
 
 // The lines that cuwhy's suggested checks print: `cuwhy-fact: NAME=VALUE; NAME=VALUE`.
+// An event cannot be stated, since its readers rely on the extractors' patterns for its fields.
 void add_stated_facts(std::string_view text, std::vector<Extracted>& facts) {
     constexpr std::string_view kMark = "cuwhy-fact: ";
     if (!text.starts_with(kMark)) return;
     for (const auto pair : split(text.substr(kMark.size()), ';')) {
         const auto equals = pair.find('=');
         const auto name = trim(pair.substr(0, equals));
-        if (equals != std::string_view::npos && is_fact_name(name))
+        if (equals != std::string_view::npos && is_fact_name(name) && !name.starts_with(kEventPrefix.text))
             facts.push_back({FactName::read(name), std::string(pair.substr(equals + 1))});
     }
 }
@@ -173,7 +174,8 @@ void LineParser::line(std::uint64_t number, std::string_view text) {
 
 LineParser::Matches LineParser::match(const Unwrapped& line, bool is_structure) {
     // A comment beside a traceback's code is not something that happened.
-    const bool has_comment = is_structure && contains(line.message, "  # ") && !find_exception(line.message);
+    const bool has_comment = is_structure && contains(line.message, "  # ") &&
+                             !find_exception(line.message) && !find_exception(line.body);
     const auto text = has_comment ? line.message.substr(0, line.message.find("  # ")) : line.message;
     rules_.load(text);
     auto facts = rules_.facts(false);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "formats/file_names.hpp"
 #include "util/path.hpp"
@@ -130,7 +131,10 @@ Result<std::vector<InputFile>> list_inputs(const std::vector<std::string>& paths
                                            std::vector<std::string>& warnings) {
     if (paths.empty()) return std::vector<InputFile>{{"-"}};
     std::vector<InputFile> files;
+    bool has_standard_input = false;
     for (const auto& path : paths) {
+        // Files are read side by side, and two threads cannot share a stream.
+        if (path == "-" && std::exchange(has_standard_input, true)) continue;
         const auto info = path == "-" ? host::FileInfo{} : host.stat(path);
         if (!info) return info.error();
         if (info->kind != host::Kind::folder) {

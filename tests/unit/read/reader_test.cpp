@@ -159,6 +159,22 @@ TEST(Prefixes, StackAndTheInnermostRankWins) {
     EXPECT_FALSE(unwrap("Note: it fails at 10:00").logged());
 }
 
+TEST(Prefixes, OnlyNcclNamesAGpuAfterItsHost) {
+    const auto gpu_in = [](std::string_view text) { return labels_of_line(text, unwrap(text)).gpu; };
+    EXPECT_EQ(gpu_in("n2:10:11 [3] init.cc:9 NCCL WARN x"), 3);
+    EXPECT_EQ(gpu_in("[host n2]: rank 1: bad value in x[7]"), std::nullopt);
+}
+
+TEST(LogReader, TakesNoEventFromAStatedFact) {
+    const auto evidence = tests::evidence_from("cuwhy-fact: event.process=rank=-5000000 pid=3\n");
+    for (const auto& process : evidence.job.processes) EXPECT_EQ(process.pid, 0);
+}
+
+TEST(LogReader, CutsNoCommentBeforeAnException) {
+    EXPECT_NO_THROW(
+        tests::evidence_from("raise %|  # n:1:1 [0] NCCL WARN ValueError: File \"a.py\", line 1\n"));
+}
+
 TEST(GpuTable, ReadsEveryLayout) {
     const std::pair<const char*, const char*> tables[] = {
         {"| NVIDIA-SMI 352.63 Driver Version: 352.63 |\n|   0  Tesla K80           Off  | 0000:05:00.0     "

@@ -94,9 +94,10 @@ Labels labels_of_line(std::string_view text, const Unwrapped& line) {
     if (const auto fused = line.message.find("[rank"); !labels.rank && fused != std::string_view::npos)
         labels.rank = leading_number(line.message.substr(fused + 5), "]");
     labels.named_rank = rank_in_message(line);
-    if (!line.host.empty()) {  // NCCL's host:pid:thread [GPU]
-        const auto rest = text.substr(line.host.data() - text.data() + line.host.size());
-        labels.host = line.host;
+    if (line.host.empty()) return labels;
+    labels.host = line.host;
+    const auto rest = text.substr(line.host.data() - text.data() + line.host.size());
+    if (rest.starts_with(':')) {  // NCCL's host:pid:thread [GPU]
         labels.pid = leading_number(rest.substr(1), ":").value_or(0);
         labels.gpu = leading_number(rest.substr(rest.find('[') + 1), "]");
     }
