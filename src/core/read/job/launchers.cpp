@@ -137,7 +137,7 @@ void LauncherReader::read_stand(const Event& event, const Line& line) {
         return;
     }
     if (event.kind == "queue") {
-        stand.sequence = parse_integer(event.text("completed")).value_or(0) + 1;
+        stand.sequence = parse_integer(event.text("completed").substr(0, 18)).value_or(0) + 1;
         if (event.text("enqueued") != event.text("completed")) return;
         stand.kind = Stand::Kind::idle;
     } else {

@@ -1,7 +1,6 @@
 #include "read/job/outages.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "read/quoting.hpp"
 #include "util/text.hpp"
@@ -28,23 +27,31 @@ void Outages::read(const Event& event, const Place& place, std::string_view mess
 
 void Outages::keep_lasting(std::vector<Symptom>& symptoms) const {
     if (by_signature_.empty()) return;
+    // Each attempt's symptom is copied for every host.
+    constexpr std::size_t kMostCopies = 100'000;
+    std::map<std::string_view, std::map<std::string_view, const Thing*>> down;  // by signature and host
+    for (const auto& [signature, things] : by_signature_) {
+        auto& by_host = down[signature];
+        for (const auto& [key, thing] : things) {
+            if (thing.state == State::down) by_host.try_emplace(thing.place.host, &thing);
+        }
+    }
     std::vector<Symptom> kept;
+    std::size_t copies = 0;
     for (auto& symptom : symptoms) {
-        const auto things = by_signature_.find(symptom.signature.view());
-        if (things == by_signature_.end()) {
-            kept.push_back(std::move(symptom));
+        const auto hosts = down.find(symptom.signature.view());
+        if (hosts == down.end() || symptom.place.rank) {
+            if (hosts == down.end() || hosts->second.contains(symptom.place.host))
+                kept.push_back(std::move(symptom));
             continue;
         }
-        std::set<std::string_view> hosts;
-        for (const auto& [key, thing] : things->second) {
-            const bool is_its_own = !symptom.place.rank || thing.place.host == symptom.place.host;
-            if (thing.state != State::down || !is_its_own || !hosts.insert(thing.place.host).second) continue;
-            Symptom& lasting = kept.emplace_back(symptom);
-            if (symptom.place.rank) continue;
+        for (const auto& [host, thing] : hosts->second) {
+            if (++copies > kMostCopies) break;
             // Repeats were folded into the first, which may be of something that came back.
-            lasting.place.line = thing.place.line;
-            lasting.place.host = thing.place.host;
-            lasting.text = thing.text;
+            Symptom& lasting = kept.emplace_back(symptom);
+            lasting.place.line = thing->place.line;
+            lasting.place.host = host;
+            lasting.text = thing->text;
             lasting.of_earlier_boot = false;
         }
     }

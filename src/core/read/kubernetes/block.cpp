@@ -134,7 +134,7 @@ bool Block::continues_events(std::string_view line) {
         return false;
     auto& [reason, message, where] = events_.back().told;
     const bool runs_on = reason == "Failed" || reason == "FailedCreatePodSandBox" || reason == "Unhealthy";
-    if (!(runs_on || indent_of(line) > indent_ + 2) || std::ranges::count(message, '\n') >= kLinesOfAMessage)
+    if (runs_on ? std::ranges::count(message, '\n') >= kLinesOfAMessage : indent_of(line) <= indent_ + 2)
         return false;
     message.append(runs_on ? "\n" : " ").append(text);
     return true;

@@ -104,12 +104,13 @@ std::vector<SavedLines> panes_of(SavedLines lines) {
 bool is_numbered(std::string_view head) {
     std::int64_t count = 0;
     std::int64_t first = 0;
-    while (!trim(head).empty()) {
+    head = head.substr(0, head.find_last_not_of(" \t\n\v\f\r") + 1);
+    while (!head.empty()) {
         const auto line = head.substr(0, head.find('\n'));
         head.remove_prefix(std::min(head.size(), line.size() + 1));
         const auto number = parse_integer(trim(line.substr(0, end_of_number(line))));
         if (count == 0) first = number.value_or(0);
-        if (first == 0 || number != first + count++) return false;
+        if (first == 0 || !number || *number - count++ != first) return false;
     }
     constexpr std::int64_t kMoreThanRanksInOrder = 8;
     return count > (first == 1 ? 1 : kMoreThanRanksInOrder);

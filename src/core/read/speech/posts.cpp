@@ -157,10 +157,12 @@ bool PostSplitter::has_title(const std::vector<Symptom>& symptoms) const {
         const auto* signature = knowledge::find_signature(one.signature);
         return one.place.line < first_header_ && (signature == nullptr || !signature->in_prose);
     };
+    std::set<SignatureId> below;
+    for (const auto& symptom : symptoms) {
+        if (symptom.place.post == posts_[1].speaker) below.insert(symptom.signature);
+    }
     const auto is_repeated = [&](const Symptom& one) {
-        return !is_above(one) || std::any_of(symptoms.begin(), symptoms.end(), [&](const Symptom& other) {
-            return other.place.post == posts_[1].speaker && other.signature == one.signature;
-        });
+        return !is_above(one) || below.contains(one.signature);
     };
     return !has_body_ && std::all_of(symptoms.begin(), symptoms.end(), is_repeated);
 }
