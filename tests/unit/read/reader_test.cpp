@@ -6,6 +6,7 @@
 
 #include "names/cues.hpp"
 #include "read/job/clock.hpp"
+#include "read/job/labels.hpp"
 #include "read/log_reader.hpp"
 #include "read/prefixes.hpp"
 #include "support/inputs.hpp"
@@ -148,12 +149,30 @@ TEST(Clock, KnowsTheYear) {
 }
 
 TEST(Prefixes, StackAndTheInnermostRankWins) {
-    const auto line = unwrap("> 2025-03-04T10:00:01.1Z  3: (Worker pid=71) [rank27]:     | ValueError: x");
+    const std::string_view text =
+        "> 2025-03-04T10:00:01.1Z  3: (Worker pid=71) [rank27]:     | ValueError: x";
+    const auto line = unwrap(text);
     EXPECT_EQ(line.message, "ValueError: x");
-    EXPECT_EQ(line.rank, 27);
+    EXPECT_EQ(labels_of_line(text, line).rank, 27);
     EXPECT_EQ(unwrap("n2:10:11 [3] init.cc:9 NCCL WARN x").host, "n2");
     EXPECT_TRUE(unwrap("F0304 10:00:01.123456 812 net.cpp:56] Check failed").logged());
     EXPECT_FALSE(unwrap("Note: it fails at 10:00").logged());
+}
+
+TEST(Prefixes, OnlyNcclNamesAGpuAfterItsHost) {
+    const auto gpu_in = [](std::string_view text) { return labels_of_line(text, unwrap(text)).gpu; };
+    EXPECT_EQ(gpu_in("n2:10:11 [3] init.cc:9 NCCL WARN x"), 3);
+    EXPECT_EQ(gpu_in("[host n2]: rank 1: bad value in x[7]"), std::nullopt);
+}
+
+TEST(LogReader, TakesNoEventFromAStatedFact) {
+    const auto evidence = tests::evidence_from("cuwhy-fact: event.process=rank=-5000000 pid=3\n");
+    for (const auto& process : evidence.job.processes) EXPECT_EQ(process.pid, 0);
+}
+
+TEST(LogReader, CutsNoCommentBeforeAnException) {
+    EXPECT_NO_THROW(
+        tests::evidence_from("raise %|  # n:1:1 [0] NCCL WARN ValueError: File \"a.py\", line 1\n"));
 }
 
 TEST(GpuTable, ReadsEveryLayout) {
