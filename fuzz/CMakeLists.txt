@@ -1,6 +1,6 @@
 # Each folder of corpus/ belongs to the target of its name. Without libFuzzer, a target is a test that replays it.
 add_library(fuzz_entry OBJECT entry.cpp target.cpp)
-target_link_libraries(fuzz_entry cuwhy_app)
+target_link_libraries(fuzz_entry cuwhy_app cuwhy_web)
 if(CUWHY_FUZZ)
   target_compile_definitions(fuzz_entry PRIVATE CUWHY_LIBFUZZER)
   target_link_options(fuzz_entry INTERFACE -fsanitize=fuzzer)

@@ -35,6 +35,9 @@ TARGETS = {
     "project": Target("src/sys/inspect/projects src/core/compat", "pyproject.toml requirements-dev.txt"),
     "prototxt": Target("src/core/formats/prototxt"),
     "records": Target("src/sys/repair src/sys/watch src/sys/online", length=1024),
+    "replies": Target(
+        "src/sys/watch/stacks src/sys/watch/live src/core/read/dumps src/web/server", length=1024
+    ),
     "report": Target(READER + " src/core/render", CASES + " fuzz/corpus/log/*"),
     "snapshot": Target("src/core/reason/judges src/core/setup", "tests/released/*/snapshots/*.json"),
 }

@@ -7,6 +7,7 @@
 #include "app/about_pages.hpp"
 #include "render/printable.hpp"
 #include "util/pattern.hpp"
+#include "util/signals.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::app {
@@ -169,6 +170,18 @@ render::Page page_of(const Subjects& found, const std::string& question) {
     return page;
 }
 
+void tell_of_exit_status(render::Page& page, std::string_view number) {
+    const auto signal =
+        signal_name(static_cast<int>(std::min<std::int64_t>(parse_integer(number).value_or(0), 256)) - 128);
+    if (!signal.starts_with("SIG")) return;
+    page.sections.insert(
+        page.sections.begin(),
+        {.heading = "as an exit status",
+         .paragraphs = {
+             fmt::format("An exit status of {} is another matter: {} ended the job. `cuwhy run` tells why.",
+                         number, signal)}});
+}
+
 }  // namespace
 
 Result<render::Page> about(std::string_view words) {
@@ -190,7 +203,11 @@ Result<render::Page> about(std::string_view words) {
     if (const auto* status = newest_of(words)) return status_page(*status);
     const std::string key = spelling_of(words);
     if (const auto asked = kNumberQuestion.search(key)) {
-        if (const auto found = numbered(*asked); !found.empty()) return page_of(found, question);
+        if (const auto found = numbered(*asked); !found.empty()) {
+            auto page = page_of(found, question);
+            if (key == (*asked)[3]) tell_of_exit_status(page, key);
+            return page;
+        }
     }
     for (const auto find : {named_exactly, quoted_in, mentioning}) {
         if (const auto found = key.empty() ? Subjects{} : find(key); !found.empty())

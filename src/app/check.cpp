@@ -54,8 +54,11 @@ Result<Report> check_beside_manifests(
     const std::function<Result<Snapshot>(const std::vector<std::string>&)>& describe) {
     std::vector<std::string> manifests;
     std::vector<std::string> others;
-    for (const auto& path : paths)
+    for (const auto& path : paths) {
+        if (path.ends_with(".json") && is_snapshot(host, path))
+            return Error{path + " is a snapshot: give it after --snapshot"};
         (holds_kubernetes_objects(path, host) ? manifests : others).push_back(path);
+    }
     // A manifest is for other machines than this one.
     auto snapshot = manifests.empty() || !others.empty() ? describe(others) : Snapshot{};
     if (!snapshot) return snapshot.error();

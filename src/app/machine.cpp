@@ -69,6 +69,8 @@ Result<Snapshot> load_snapshot(const std::string& path, const host::Host& host) 
     if (!json) return json.error().code == EFBIG ? Error{path + ": too large for a snapshot"} : json.error();
     auto snapshot = inspect::read_snapshot(formats::as_utf8(*json));
     if (!snapshot) return Error{path + ": " + snapshot.error().message};
+    if (snapshot->facts.empty() && snapshot->files.empty())
+        snapshot->warnings.push_back(path + ": the snapshot has no facts");
     // Only this machine's own settings choose an index or accept a fault.
     snapshot->facts = snapshot->facts.where([](const Fact& fact) { return !fact.name.starts_with("site."); });
     return snapshot;

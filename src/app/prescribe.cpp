@@ -1,6 +1,7 @@
 #include "app/prescribe.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "advise/prescribe/installing.hpp"
 #include "advise/prescribe/requested.hpp"
@@ -13,13 +14,27 @@
 namespace cuwhy::app {
 namespace {
 
-Result<std::vector<advise::Requirement>> parsed(const std::vector<std::string>& texts) {
+// Each would have a stranger's package installed.
+std::string slip_in(const std::string& text) {
+    static const Pattern version(R"(^(?:v|cu)?\d[\d.]*$)");
+    static const Pattern of_machine(R"(^(?:cuda|cudnn|(python)|driver)(?:[\d<>=~]|$))", Pattern::Case::any);
+    if (version.found_in(text))
+        return "'" + text + "' is a version; join it to its package, as in torch==2.8";
+    const auto match = of_machine.search(text);
+    if (!match) return {};
+    return "'" + text + "' is no package to prescribe; " +
+           ((*match)[1].empty() ? "CUDA is chosen for --gpu and --driver" : "give it as --python X.Y");
+}
+
+Result<std::vector<advise::Requirement>> parsed(std::span<const std::string> texts) {
+    if (texts.size() >= 2 && texts[0].starts_with("pip") && texts[1] == "install") texts = texts.subspan(2);
     if (texts.empty()) return Error{"name the packages, as in `cuwhy prescribe torch xformers`"};
     std::vector<advise::Requirement> requirements;
     for (const auto& text : texts) {
         if (text.ends_with(".txt") || text.ends_with(".toml") || text.ends_with(".lock") ||
             text.ends_with(".yml"))
             return Error{"'" + text + "' is a file's name; `cuwhy check` takes those"};
+        if (auto slip = slip_in(text); !slip.empty()) return Error{std::move(slip)};
         auto requirement = advise::Requirement::parse(text);
         if (!requirement) return Error{"'" + text + "' is no requirement such as vllm or 'torch>=2.7'"};
         const auto same =

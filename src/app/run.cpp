@@ -6,6 +6,7 @@
 #include "app/verify.hpp"
 #include "conclude/conclude.hpp"
 #include "util/path.hpp"
+#include "util/pattern.hpp"
 #include "util/text.hpp"
 #include "watch/relay/supervisor.hpp"
 #include "watch/witness/recent_output.hpp"
@@ -19,6 +20,7 @@ using watch::Notice;
 
 constexpr Duration kAnalysisLimit = std::chrono::seconds(90);
 constexpr int kMostReruns = 100;
+constexpr const char* kNoCommand = "there is no command to run. For example: cuwhy run -- python train.py";
 
 struct RunPlan {
     VerifyPlan verify;
@@ -45,8 +47,7 @@ Result<std::vector<std::string>> side_logs_of(const RunOptions& options, const w
 }
 
 Result<RunPlan> plan_of(const RunOptions& options) {
-    if (options.command.empty())
-        return Error{"there is no command to run. For example: cuwhy run -- python train.py"};
+    if (options.command.empty()) return Error{kNoCommand};
     RunPlan plan{.verify = {.job = {options.command, host::real().variables()}, .machine = options.machine}};
     if (!options.stall.empty()) {
         if (kOnWindows) return Error{"--stall " + std::string(kHangsNeedLinux)};
@@ -158,6 +159,17 @@ Result<watch::Ending> watch_job(const RunOptions& options, const RunPlan& plan, 
                     .analyse_success = options.report_success});
 }
 
+// For what a shell would have made of the words, or what people expect one to.
+std::string hint_at_command(const std::string& word) {
+    if (host::real().is(word, host::Kind::file) && word.find_first_of("/\\") == word.npos)
+        return "; for the file here, write " + (word.ends_with(".py") ? "python " + word : "./" + word);
+    if (kOnWindows) return {};
+    static const Pattern assignment(R"(^\w+=\S*$)");
+    if (assignment.found_in(word))
+        return "; set variables before `cuwhy run`, or start the command with `env`";
+    return contains(word, " ") ? "; give the command without quotes, or after `sh -c`" : "";
+}
+
 }  // namespace
 
 Error run(const RunOptions& options, const RunListener& listener) {
@@ -170,13 +182,23 @@ Error run(const RunOptions& options, const RunListener& listener) {
         return {"the job ended well, but some of its output could not be written", kExitOwnFault};
     if (ending) watch::end_like(*ending);
     const int code = ending.error().code;
-    return {ending.error().message, code == 0        ? kExitOwnFault
-                                    : code == ENOENT ? kExitNotFound
-                                                     : kExitCannotRun};
+    if (code == ENOENT)
+        return {ending.error().message + hint_at_command(options.command.front()), kExitNotFound};
+    return {ending.error().message, code == 0 ? kExitOwnFault : kExitCannotRun};
 }
 
 Result<Done> save_report(const std::string& path, std::string_view text) {
     return watch::overwrite(path, text);
+}
+
+Result<Done> make_room_for_report(const std::string& path, const RunOptions& options) {
+    // Who takes the option for a switch puts the job's own script after it.
+    if (options.command.empty()) return Error{kNoCommand};
+    static const Pattern script(R"(\.(?:py|ipynb|sh|bat|cmd|ps1|exe)$)", Pattern::Case::any);
+    const auto head = host::real().head(path, 4);
+    if (!head.empty() && (script.found_in(path) || head.starts_with("#!") || head == "\177ELF"))
+        return Error{path + " is a program, and the report would replace it; name a file for the report"};
+    return save_report(path, "");
 }
 
 }  // namespace cuwhy::app

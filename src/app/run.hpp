@@ -42,5 +42,8 @@ Error run(const RunOptions& options, const RunListener& listener);
 
 // Writes in place, as the file may be a mount of its own. One that is also our output is only added to.
 Result<Done> save_report(const std::string& path, std::string_view text);
+// Empties the file before the job starts, so that a bad path is told at once and an earlier run's report
+// cannot pass for this one's. Refuses a script or a program.
+Result<Done> make_room_for_report(const std::string& path, const RunOptions& options);
 
 }  // namespace cuwhy::app

@@ -30,17 +30,27 @@ void keep_input_for_html(ExplainArguments& arguments, OutputOptions& output) {
 
 Result<Report> run_explain(const ExplainArguments& arguments) {
     const auto& paths = arguments.paths;
+    auto options = arguments.options;
+    std::string typed;
     const bool reads_input = paths.empty() || std::count(paths.begin(), paths.end(), "-") > 0;
-    if (reads_input && host::real().standard_input().terminal) {
+    const bool is_pasted = reads_input && host::real().standard_input().terminal;
+    if (is_pasted) {
         print(kOnWindows ? "Paste the error or the log, then press Ctrl-Z and Enter on an empty line.\n"
                          : "Paste the error or the log, then press Ctrl-D on an empty line.\n",
               kExitDone, Stream::err);
-        return app::explain(paths, arguments.options);
+        if (options.typed == nullptr) options.typed = &typed;
     }
     ProgressBar bar;
-    auto report = app::explain(paths, arguments.options,
-                               [&](auto name, auto done, auto total) { bar.update(name, done, total); });
-    if (report) app::point_to_check(*report, paths);
+    std::uint64_t bytes_read = 0;
+    auto report = app::explain(paths, options, [&](auto name, auto done, auto total) {
+        bytes_read = done;
+        if (!is_pasted) bar.update(name, done, total);
+    });
+    if (const auto file =
+            is_pasted && paths.empty() ? app::file_dropped_on_terminal(*options.typed) : std::nullopt;
+        file && file != "-")
+        return run_explain({{*file}, arguments.options});
+    if (report) app::hint_at_unread(*report, paths, bytes_read);
     return report;
 }
 

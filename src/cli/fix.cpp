@@ -1,7 +1,6 @@
 #include "app/fix.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <memory>
 
 #include "app/check.hpp"
@@ -29,14 +28,6 @@ struct FixArguments {
     bool dry_run = false;
     bool all_layers = false;
 };
-
-// The end of the input, as after a piped log, means no.
-bool user_agrees(const std::string& question) {
-    print(question + " [y/N] ", kExitDone, Stream::err);
-    const auto answer = read_reply();
-    if (!host::real().standard_input().terminal) print("\n", kExitDone, Stream::err);
-    return answer == "y" || answer == "yes";
-}
 
 int fix_status(const app::FixPlan& plan) {
     const auto& steps = plan.report.steps;

@@ -48,10 +48,7 @@ void tell_user(std::string_view label, const std::string& text) {
 
 bool allows_plan(const std::string& plan, bool yes) {
     tell_user("note", plan);
-    if (yes || !can_interview()) return true;
-    print("Go on? [y/N] ", kExitDone, Stream::err);
-    const auto reply = read_reply();
-    return reply == "y" || reply == "yes";
+    return yes || !can_interview() || user_agrees("Go on?");
 }
 
 Result<Report> compare_fleet(FleetArguments given) {

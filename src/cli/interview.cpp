@@ -43,6 +43,13 @@ std::string read_reply() {
     return lower(trim(reply));
 }
 
+bool user_agrees(const std::string& question) {
+    print(question + " [y/N] ", kExitDone, Stream::err);
+    const auto answer = read_reply();
+    if (!host::real().standard_input().terminal) print("\n", kExitDone, Stream::err);
+    return answer == "y" || answer == "yes";
+}
+
 int interview(Report report, app::Consultation& consultation, const OutputOptions& output) {
     if (const int status = print(format_report(report, output, {.asks_itself = true})); status != kExitDone)
         return status;

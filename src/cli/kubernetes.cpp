@@ -68,7 +68,7 @@ void add_kubernetes_flag(Words& arguments) {
 
 void add_kubectl_options(Command& command, kubectl::Reach& reach) {
     command.options.push_back(
-        {"--namespace", "NAME", "The Kubernetes namespace, also as -n; by default kubectl's", &reach.space});
+        {"--namespace", "NAME", "The Kubernetes namespace; by default kubectl's", &reach.space});
     command.options.push_back({"--context", "NAME", "The context of kubectl to use", &reach.context});
     command.options.push_back(
         {"--kubeconfig", "FILE", "The configuration of kubectl to use", &reach.kubeconfig});
@@ -79,11 +79,9 @@ bool is_given(const kubectl::Reach& reach) {
 }
 
 std::vector<std::string> with_kubectls_habits(std::vector<std::string> arguments, std::string_view program) {
-    const bool is_a_plug_in = base_name(program).starts_with("kubectl-cuwhy");
-    if (is_a_plug_in && arguments.empty()) return {"explain", "--help"};
-    if (arguments.empty() || arguments.front() == "run") return arguments;
-    std::ranges::replace(arguments, std::string("-n"), std::string("--namespace"));
-    if (!is_a_plug_in) return arguments;
+    if (!base_name(program).starts_with("kubectl-cuwhy")) return arguments;
+    if (arguments.empty()) return {"explain", "--help"};
+    if (arguments.front() == "run") return arguments;
     const auto reach = take_out_reach(arguments);
     add_kubernetes_flag(arguments);
     arguments.insert(arguments.end(), reach.begin(), reach.end());

@@ -10,7 +10,7 @@ namespace cuwhy::cli {
 void add_kubectl_options(Command& command, kubectl::Reach& reach);
 bool is_given(const kubectl::Reach& reach);
 
-// kubectl's own -n is --namespace. Under the name kubectl-cuwhy, KIND/NAME and `fleet` need no --kubernetes.
+// Under the name kubectl-cuwhy, KIND/NAME and `fleet` need no --kubernetes.
 std::vector<std::string> with_kubectls_habits(std::vector<std::string> arguments, std::string_view program);
 
 }  // namespace cuwhy::cli

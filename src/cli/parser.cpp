@@ -1,6 +1,5 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdio>
 #include <sstream>
 
 #include "cli/command.hpp"
@@ -14,13 +13,16 @@ namespace cuwhy::cli {
 namespace {
 
 void bind_option(CLI::App& app, const Option& option) {
+    const auto names = option.name == "--namespace" ? "-n,--namespace"
+                       : option.name == "--yes"     ? "-y,--yes"
+                                                    : option.name;
     CLI::Option* bound = nullptr;
     if (auto* const* flag = std::get_if<bool*>(&option.target)) {
-        bound = app.add_flag(option.name, **flag, option.help);
+        bound = app.add_flag(names, **flag, option.help);
     } else if (auto* const* single = std::get_if<std::string*>(&option.target)) {
-        bound = app.add_option(option.name, **single, option.help);
+        bound = app.add_option(names, **single, option.help);
     } else {
-        bound = app.add_option(option.name, *std::get<std::vector<std::string>*>(option.target), option.help);
+        bound = app.add_option(names, *std::get<std::vector<std::string>*>(option.target), option.help);
         // Or `--gpu A100 job.log` would take the path for a second GPU.
         if (option.name.starts_with('-')) bound->allow_extra_args(false);
     }
@@ -40,15 +42,16 @@ bool implies_explain(const std::vector<std::string>& arguments, const std::vecto
 }
 
 int reject_word(const std::string& word, const std::vector<Command>& commands) {
-    std::string shown = word;
-    std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
-    std::string advice = "There is no file or folder of that name either.";
+    if (contains(word, " "))
+        return print_error(
+            {"that is neither a command nor a file. To have an error explained, run `cuwhy` alone and paste "
+             "it"});
+    std::string advice = "There is no file or folder of that name either; `cuwhy --help` lists the commands.";
     for (const auto& command : commands) {
         if (!command.summary.empty() && edit_distance(word, command.name) <= 2)
             advice = "Did you mean `cuwhy " + command.name + "`?";
     }
-    std::fprintf(stderr, "cuwhy: there is no command '%s'. %s\n", shown.c_str(), advice.c_str());
-    return kExitBadCall;
+    return print_error({"there is no command '" + word + "'. " + advice});
 }
 
 // CLI11 would split `[a,b]`, and take the other program's options for ours.
@@ -90,6 +93,11 @@ constexpr const char* kWaysIn = R"(.
 int dispatch(std::vector<std::string> arguments) {
     const auto commands = all_commands();
     if (kOnWindows && arguments.size() <= 2) std::ranges::replace(arguments, "/?", "--help");
+    if (!arguments.empty() && (arguments[0] == "help" || arguments[0] == "version") &&
+        !host::real().exists(arguments[0])) {
+        arguments.push_back("--" + arguments[0]);
+        arguments.erase(arguments.begin());
+    }
     if (arguments.empty() && host::real().standard_input().terminal)
         print(std::string(kTagline) + kWaysIn, kExitDone, Stream::err);
     if (implies_explain(arguments, commands)) arguments.insert(arguments.begin(), "explain");

@@ -35,9 +35,9 @@ void show_job_report(const RunArguments& arguments, const app::JobReport& told) 
 }
 
 int run_job(RunArguments& arguments) {
-    // Now, so that a bad path is told at once and an earlier run's report cannot pass for this one's.
     for (const auto& path : {arguments.report, arguments.termination_log}) {
-        if (const auto emptied = path.empty() ? Done{} : app::save_report(path, ""); !emptied)
+        if (const auto emptied = path.empty() ? Done{} : app::make_room_for_report(path, arguments.job);
+            !emptied)
             return print_error(emptied.error(), app::kExitOwnFault);
     }
     arguments.job.report_success = !arguments.report.empty() || !arguments.termination_log.empty();

@@ -34,7 +34,8 @@ int run_serve(const ServeArguments& arguments) {
                           .port = static_cast<int>(port),
                           .body_limit = web::kBodyLimit,
                           .patience = std::chrono::seconds(timeout),
-                          .on_listening = [&](int chosen) { announce_server(audience.address, chosen); }, .refusal = web::refuse},
+                          .on_listening = [&](int chosen) { announce_server(audience.address, chosen); },
+                          .refusal = web::refuse},
                          [&](const host::HttpRequest& request) { return web::respond(request, audience); });
     return served ? kExitDone : print_error(served.error());
 }

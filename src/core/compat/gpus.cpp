@@ -118,6 +118,10 @@ std::optional<double> likeness(const GpusRow& row, const Tokens& text, std::size
             score -= one_of(token.word, {"geforce", "tesla", "gtx", "nvidia", "generation"}) ? 0.1 : 0.8;
         }
     }
+    // People still say Quadro of cards that are told from the old ones only by their generation.
+    if (at + 1 < text.size() && one_of(text[at + 1].word, {"ada", "blackwell"}) &&
+        lower(row.architecture.text()) != text[at + 1].word)
+        score -= 2;
     return score;
 }
 

@@ -237,11 +237,15 @@ private:
     void read_page(PeekSource& input, const std::string& member) {
         // Word's paragraphs are its lines, though its XML has them all on one.
         const bool is_word = member.ends_with(kWordText);
+        bool shows_text = false;
         HtmlText page([&](std::string_view text) {
+            shows_text = shows_text || !trim(text).empty();
             sink_.write(is_word ? replace_all(replace_all(text, "\r\n", ""), "\r", "\n") : std::string(text));
         });
         while (input.bytes_read() <= kMaxPageSize && !input.peek(1).empty()) page.write(input.take());
         page.finish();
+        if (!shows_text && found_as_.empty() && member.empty())
+            sink_.warn("the page has no text without its scripts; copy what the browser shows instead");
         warn_if_more(input, member);
     }
 

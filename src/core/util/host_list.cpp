@@ -19,20 +19,34 @@ std::string padded_number(std::int64_t number, std::size_t width) {
     return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
-// Each number as it is spelt, with its leading zeros.
-std::vector<std::string> spell_out(std::string_view ranges) {
-    std::vector<std::string> numbers;
-    for (const auto range : split(ranges, ',')) {
+struct NumberRange {
+    std::int64_t first;
+    std::int64_t last;
+    std::size_t width;  // with leading zeros
+};
+
+// Empty if any is malformed, or all are too many.
+std::vector<NumberRange> ranges_in(std::string_view text) {
+    std::vector<NumberRange> ranges;
+    std::size_t count = 0;
+    for (const auto range : split(text, ',')) {
         const auto ends = split(range, '-');
         const auto first = parse_integer(ends.front());
         const auto last = parse_integer(ends.back());
         if (ends.size() > 2 || !first || !last || *last < *first ||
-            std::max(ends.front().size(), ends.back().size()) > kMostHostDigits ||
-            numbers.size() + static_cast<std::size_t>(*last - *first) >= kLongestHostList) {
+            std::max(ends.front().size(), ends.back().size()) > kMostHostDigits)
             return {};
-        }
-        for (auto number = *first; number <= *last; ++number)
-            numbers.push_back(padded_number(number, ends.front().size()));
+        count += static_cast<std::size_t>(*last - *first) + 1;
+        if (count > kLongestHostList) return {};
+        ranges.push_back({*first, *last, ends.front().size()});
+    }
+    return ranges;
+}
+
+std::vector<std::string> spell_out(std::string_view text) {
+    std::vector<std::string> numbers;
+    for (const auto& [first, last, width] : ranges_in(text)) {
+        for (auto number = first; number <= last; ++number) numbers.push_back(padded_number(number, width));
     }
     return numbers;
 }
@@ -106,7 +120,10 @@ std::string fold_hosts(std::vector<std::string> hosts) {
 
 std::vector<int> expand_numbers(std::string_view ranges) {
     std::vector<int> numbers;
-    for (const auto& digits : spell_out(ranges)) numbers.push_back(static_cast<int>(*parse_integer(digits)));
+    for (const auto& range : ranges_in(ranges)) {
+        for (auto number = range.first; number <= range.last; ++number)
+            numbers.push_back(static_cast<int>(number));
+    }
     return numbers;
 }
 

@@ -131,7 +131,8 @@ const Compression* compression_of(std::string_view head) {
 }
 
 const Compression& bare_deflate() {
-    static constexpr Compression kDeflate{"deflate", "", []() -> std::unique_ptr<Codec> { return std::make_unique<Gzip>(-MAX_WBITS); }};
+    static constexpr Compression kDeflate{
+        "deflate", "", []() -> std::unique_ptr<Codec> { return std::make_unique<Gzip>(-MAX_WBITS); }};
     return kDeflate;
 }
 

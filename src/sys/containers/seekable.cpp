@@ -115,9 +115,11 @@ private:
 
 class Seekable final : public RandomAccess {
 public:
-    Seekable(const Compression& compression, std::shared_ptr<const RandomAccess> file, std::size_t memory, std::optional<std::uint64_t> stated_size = {})
+    Seekable(const Compression& compression, std::shared_ptr<const RandomAccess> file, std::size_t memory,
+             std::optional<std::uint64_t> stated_size = {})
         : decoder_(compression, std::move(file), memory / 4 * 3),
-          most_blocks_(std::max<std::size_t>(memory / 4 / kBlockSize, 4)), stated_size_(stated_size) {}
+          most_blocks_(std::max<std::size_t>(memory / 4 / kBlockSize, 4)),
+          stated_size_(stated_size) {}
 
     // Zero if it is damaged, which the next read tells.
     std::uint64_t size() const override {
@@ -184,7 +186,8 @@ Result<std::shared_ptr<const RandomAccess>> decompress_in_place(std::shared_ptr<
     return {std::make_shared<Seekable>(*compression, std::move(file), memory)};
 }
 
-std::shared_ptr<const RandomAccess> inflate_in_place(std::shared_ptr<const RandomAccess> packed, std::uint64_t size) {
+std::shared_ptr<const RandomAccess> inflate_in_place(std::shared_ptr<const RandomAccess> packed,
+                                                     std::uint64_t size) {
     constexpr std::size_t kMemory = std::size_t{32} << 20;
     return std::make_shared<Seekable>(bare_deflate(), std::move(packed), kMemory, size);
 }

@@ -80,7 +80,8 @@ Result<Region> open_zip_entry(const Region& file, const ZipEntry& entry) {
     if (entry.method != kDeflated)
         return Error{"it is packed by zip method " + std::to_string(entry.method) +
                      ", which cuwhy cannot read"};
-    return Region(inflate_in_place(std::make_shared<PackedEntry>(packed), std::min(entry.size, packed.size() * kBestRatio)));
+    return Region(inflate_in_place(std::make_shared<PackedEntry>(packed),
+                                   std::min(entry.size, packed.size() * kBestRatio)));
 }
 
 }  // namespace cuwhy::formats

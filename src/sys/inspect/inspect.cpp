@@ -38,6 +38,16 @@ Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optiona
     return Done{};
 }
 
+// As when the wrong folder was named.
+void warn_if_nothing_to_judge(Survey& survey, const std::string& place) {
+    const auto is_for_gpus = [](const Fact& fact) {
+        return fact.name.starts_with_any(
+            {"package.", "torch.", "tensorflow.", "jax.", "extension.", "load.", "image."});
+    };
+    if (std::ranges::none_of(survey.facts(), is_for_gpus))
+        survey.warn(place + " has no Python package for GPUs, so there was little to judge");
+}
+
 }  // namespace
 
 Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
@@ -79,6 +89,8 @@ Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
                 "no Python was found: drop an application's folder on cuwhy.exe, or name it with --env");
         }
     }
+    if (request.software && request.paths.empty() && (request.image || !request.env.empty()))
+        warn_if_nothing_to_judge(survey, request.env.empty() ? "the image" : request.env);
     if (const auto read = survey_paths(loaders, request, python); !read) return read.error();
     if (is_for_windows) spell_paths_for_windows(survey.snapshot);
     return std::move(survey.snapshot);

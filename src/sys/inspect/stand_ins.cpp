@@ -44,7 +44,9 @@ Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>&
     if (const auto valid = check_driver_version(driver, sources.driver); !valid) return valid.error();
     std::vector<std::string> gpus;
     for (const auto& list : lists_of_gpus) {
-        for (const auto name : split(list, ',')) {
+        static const Pattern conjunction(R"( (?:and|or|&|\+) )", Pattern::Case::any);
+        const auto with_commas = conjunction.replace_all(list, ",");
+        for (const auto name : split(with_commas, ',')) {
             static const Pattern memory(R"(^ *\d+ ?Gi?B?$)", Pattern::Case::any);  // "RTX 3060, 12GB"
             if (gpus.empty() || !memory.found_in(name)) gpus.emplace_back(trim(name));
         }

@@ -113,7 +113,7 @@ std::string not_made_for_arm(const Order& order) {
     return {};
 }
 
-std::string what_must_give(const std::vector<Order>& orders, const Target& target) {
+std::string what_must_change(const std::vector<Order>& orders, const Target& target) {
     auto unkept = orders;
     for (auto& order : unkept) order.kept = nullptr;
     if (const auto set = any_set(unkept, target)) {

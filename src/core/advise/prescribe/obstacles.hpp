@@ -9,7 +9,7 @@ namespace cuwhy::advise {
 std::optional<int> first_driver_where(const Target& target, const std::function<bool(const Target&)>& holds);
 
 // The smallest change first: the installed framework, Python, the driver, both, the GPUs, then the packages.
-std::string what_must_give(const std::vector<Order>& orders, const Target& target);
+std::string what_must_change(const std::vector<Order>& orders, const Target& target);
 // The obstacle that no driver or Python removes on Arm; empty if there is none.
 std::string not_made_for_arm(const Order& order);
 

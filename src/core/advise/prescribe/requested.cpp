@@ -249,7 +249,7 @@ Result<Prescription> prescribe_requested(const std::vector<Requirement>& require
         prescription.fix = made_ready({fix_for(order, *set, *target, setup)}, setup).front();
         return prescription;
     }
-    prescription.obstacle = what_must_give(*orders, *target);
+    prescription.obstacle = what_must_change(*orders, *target);
     return prescription;
 }
 

@@ -1,9 +1,9 @@
 #include "formats/prototxt/caffe.hpp"
 
 #include <algorithm>
-#include <set>
 #include <array>
 #include <cstdlib>
+#include <set>
 
 #include "util/pattern.hpp"
 

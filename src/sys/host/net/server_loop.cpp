@@ -178,8 +178,9 @@ void ServerLoop::turn_away(bufferevent* connection, int status, const char* why)
     const auto socket = bufferevent_getfd(connection);
     if (evbuffer_get_length(bufferevent_get_output(connection)) == 0) {
         const auto response = options_.refusal(status, {why});
-        auto head = fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\nconnection: close\r\n", status,
-                                status == 408 ? "Request Timeout" : "Service Unavailable", response.body.size());
+        auto head =
+            fmt::format("HTTP/1.1 {} {}\r\ncontent-length: {}\r\nconnection: close\r\n", status,
+                        status == 408 ? "Request Timeout" : "Service Unavailable", response.body.size());
         for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
         send_at_once(socket, head + "\r\n" + response.body);
         linger(socket);
@@ -201,8 +202,7 @@ void ServerLoop::on_request(evhttp_request* request, void* loop) {
         response = self.options_.refusal(500, {std::string("internal error: ") + error.what()});
     }
     event_base_update_cache_time(self.base_.get());  // or the time to send the reply would be up already
-    if (Deadline::has_passed())
-        response = self.options_.refusal(503, {kTookTooLong});
+    if (Deadline::has_passed()) response = self.options_.refusal(503, {kTookTooLong});
     auto* headers = evhttp_request_get_output_headers(request);
     for (const auto& [name, value] : response.headers)
         evhttp_add_header(headers, name.c_str(), value.c_str());

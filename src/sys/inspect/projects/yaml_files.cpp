@@ -48,7 +48,9 @@ void add_pipfile_lock(Declared& declared, Value lock) {
         const Value package = packages.at(at);
         auto where = place_of(package);
         where.marker = package["markers"].text();
-        declared.add_pip(fmt::format("{}{} {}", packages.key_at(at).text(), package["version"].text(), package["file"].text()), where);
+        declared.add_pip(fmt::format("{}{} {}", packages.key_at(at).text(), package["version"].text(),
+                                     package["file"].text()),
+                         where);
     }
     for (const Value source : lock["_meta"]["sources"])
         declared.indexes.push_back({std::string(source["url"].text()), source.line()});

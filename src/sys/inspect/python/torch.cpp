@@ -134,6 +134,8 @@ void note_torch_build(Survey& survey, std::string_view version_module, const std
 void survey_torch(Python& python) {
     auto& survey = python.survey;
     const auto folder = python.environment.module(survey.host, "torch");
+    if (const auto* listed = find_package(python.packages, "torch"); listed != nullptr && folder.empty())
+        survey.warn("torch " + listed->version + " is listed as installed, but its files were not found");
     if (folder.empty()) return;
     note_torch_build(survey, survey.read(folder + "/version.py").value_or(""), folder + "/version.py");
     const bool for_cuda = survey.facts().version("torch.cuda").has_value();

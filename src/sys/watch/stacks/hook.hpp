@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/stack.hpp"
 #include "watch/job.hpp"
+#include "watch/stacks/hook_reply.hpp"
 
 // This side of src/hook, which `run` puts into the job's Pythons.
 namespace cuwhy::watch {
@@ -16,12 +16,6 @@ host::Variables without_hook(host::Variables variables);
 std::string hook_folder_in(const host::Variables& variables);
 // By the text of /proc/PID/maps.
 bool has_hook(std::string_view maps);
-
-// What a hook wrote.
-struct HookReply {
-    CallStack stack;
-    host::Variables variables;  // those that tell the rank
-};
 
 // Asks them all at once. Those that do not answer within a second are left out.
 std::map<int, HookReply> ask_hooks(const std::vector<int>& pids, const std::string& folder);
