@@ -318,8 +318,9 @@ def test_a_read_only_home_gets_the_setting(user):
     assert (user.home / ".nv").is_dir()
 
 
-def test_a_cache_path_with_other_uses_stays(user):
-    thesis = user.file("home/papers/thesis.tex", "")
+@pytest.mark.parametrize("folder", ["papers", "nvme", "cuda-project", "cache"])
+def test_a_cache_path_with_other_uses_stays(user, folder):
+    thesis = user.file(f"home/{folder}/thesis.tex", "")
     user.env["CUDA_CACHE_PATH"] = str(thesis.parent)
     user.lock_out(thesis.parent)
     assert "other uses" in user.run("fix", "--yes")

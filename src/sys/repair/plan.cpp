@@ -13,10 +13,11 @@
 namespace cuwhy::repair {
 namespace {
 
-// CUDA_CACHE_PATH may name a folder that has other uses, such as /tmp or a project.
+// CUDA_CACHE_PATH may name a folder that has other uses, such as /tmp or a project. A folder's name
+// proves nothing: /mnt/nvme, ~/cuda-samples and /scratch/cache all look like a cache's.
 bool holds_only_cache(const host::Host& host, const std::string& path) {
     static const Pattern cache_name("cache|cuda|jit|^\\.?nv", Pattern::Case::any);
-    static const Pattern cache_entry("^(?:index|[0-9a-f])$");
+    static const Pattern cache_entry(R"(^(?:index|[0-9a-f]|ComputeCache|GLCache|\.nfs[0-9a-f]+)$)");
     constexpr unsigned kSticky = 01000;
     const auto real = host.real_path(path).value_or(path);
     const auto home = host::home_folder(host).empty() ? "/" : host::home_folder(host);
@@ -24,11 +25,9 @@ bool holds_only_cache(const host::Host& host, const std::string& path) {
         (host.stat(path).value_or({}).mode & kSticky) != 0 || base_name(path) == ".cache") {
         return false;
     }
-    const auto entries = host.list(path).value_or({});
-    const auto is_cached = [](const host::Entry& entry) { return cache_entry.found_in(entry.name); };
-    if (host.is(path, host::Kind::folder) && std::all_of(entries.begin(), entries.end(), is_cached))
-        return true;
-    return cache_name.found_in(base_name(path));
+    if (!host.is(path, host::Kind::folder)) return cache_name.found_in(base_name(path));
+    return std::ranges::all_of(host.list(path).value_or({}),
+                               [](const host::Entry& entry) { return cache_entry.found_in(entry.name); });
 }
 
 bool may_rename_in(const host::Host& host, const std::string& folder) {
