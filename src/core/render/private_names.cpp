@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "model/id.hpp"
-#include "util/pattern.hpp"
+#include "render/replace_chosen.hpp"
+#include "util/host_list.hpp"
 #include "util/text.hpp"
 
 namespace cuwhy::render {
@@ -66,6 +67,8 @@ const Pattern kHostMentions[] = {
     Pattern(R"(\b((?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8})\b)"),
     Pattern(R"(\b(?:(?:on|to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
 };
+// Slurm's notation, but not an index such as gpu[0].
+const Pattern kHostList(R"(([A-Za-z][\w.-]*)\[\d+(?:[,-]\d+)+\])");
 
 // Names that tell nothing about their owner, and that mean something else elsewhere in a report.
 bool is_common_name(std::string_view name) {
@@ -96,6 +99,7 @@ void PrivateNames::add_host(std::string_view name) {
     const auto placeholder = known != placeholders_.end() ? known->second : fmt::format("<host{}>", ++hosts_);
     placeholders_.emplace(full, placeholder);
     if (!is_common_name(first_label)) placeholders_.emplace(first_label, placeholder);
+    if (const auto stem = host_stem(first_label); !is_common_name(stem)) host_stems_.emplace(stem);
 }
 
 void PrivateNames::learn_from(std::string_view text) {
@@ -123,26 +127,40 @@ void PrivateNames::learn_from(std::string_view text) {
     }
 }
 
-// Replaces the longest known name at the start of each word.
+// Of those that end where a word does.
+const PrivateNames::Placeholders::value_type* PrivateNames::longest_name_at(std::string_view folded) const {
+    const Placeholders::value_type* longest = nullptr;
+    for (std::size_t size = 1; size <= folded.size(); ++size) {
+        if (size < folded.size() && is_alnum(folded[size])) continue;
+        const auto start = folded.substr(0, size);
+        const auto next = placeholders_.lower_bound(start);
+        if (next == placeholders_.end() || !next->first.starts_with(start)) break;
+        if (next->first.size() == size) longest = &*next;
+    }
+    return longest;
+}
+
+std::string PrivateNames::hide_host_lists(std::string_view text) const {
+    if (host_stems_.empty()) return std::string(text);
+    return replace_chosen(text, kHostList, "<host>", [&](const Match& match, std::string_view) {
+        return host_stems_.contains(lower(match[1])) ? match[1] : std::string_view{};
+    });
+}
+
 std::string PrivateNames::hide(std::string_view original) const {
     const std::string text = kHomeFolder.replace_all(original, R"(\1<user>)");
     const std::string folded = lower(text);
     std::string result;
     for (std::size_t at = 0; at < text.size();) {
-        const std::pair<const std::string, std::string>* best = nullptr;
-        if (at == 0 || !is_alnum(text[at - 1])) {
-            const auto rest = std::string_view(folded).substr(at);
-            for (auto name = placeholders_.lower_bound(rest.substr(0, 2));
-                 name != placeholders_.end() && rest.starts_with(name->first.substr(0, 2)); ++name) {
-                const auto size = name->first.size();
-                if (rest.starts_with(name->first) && (size == rest.size() || !is_alnum(rest[size])))
-                    best = &*name;
-            }
+        const bool starts_word = at == 0 || !is_alnum(text[at - 1]);
+        if (const auto* name = starts_word ? longest_name_at(std::string_view(folded).substr(at)) : nullptr) {
+            result += name->second;
+            at += name->first.size();
+        } else {
+            result += text[at++];
         }
-        result += best != nullptr ? std::string_view(best->second) : std::string_view(text).substr(at, 1);
-        at += best != nullptr ? best->first.size() : 1;
     }
-    return result;
+    return hide_host_lists(result);
 }
 
 }  // namespace cuwhy::render

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -18,7 +19,13 @@ public:
     std::string hide(std::string_view original) const;
 
 private:
-    std::map<std::string, std::string, std::less<>> placeholders_;
+    using Placeholders = std::map<std::string, std::string, std::less<>>;
+
+    const Placeholders::value_type* longest_name_at(std::string_view folded) const;
+    std::string hide_host_lists(std::string_view text) const;
+
+    Placeholders placeholders_;
+    std::set<std::string> host_stems_;
     int hosts_ = 0;
 };
 

@@ -127,22 +127,25 @@ void learn_hosts(const Report& report, PrivateNames& names) {
 
 }  // namespace
 
-Report redacted(Report report, const Options& options, const std::vector<std::string*>& also) {
+Report redacted(Report report, const Options& options, const std::vector<OtherText>& others) {
     forget_paths(report);
-    const auto each_text = [&](const auto& change) {
-        each_string(report, change);
-        for (auto* text : also) change(*text);
-    };
     PrivateNames names;
     learn_hosts(report, names);
     for (const auto& user : options.private_users) names.add_user(user);
     for (const auto& host : options.private_hosts) names.add_host(host);
-    each_text([&](std::string& text) {
+    const auto learn = [&](std::string& text) {
         // A colour code inside a name would hide it from the patterns, though not from the reader.
         text = join(printable_lines(text), "\n");
         names.learn_from(text);
-    });
-    each_text([&](std::string& text) { text = names.hide(without_addresses(without_secrets(text))); });
+    };
+    each_string(report, learn);
+    for (const auto& other : others) learn(*other.text);
+
+    const auto hide = [&](std::string& text) { text = names.hide(without_addresses(without_secrets(text))); };
+    each_string(report, hide);
+    for (const auto& other : others) {
+        if (other.is_shown) hide(*other.text);
+    }
     return report;
 }
 

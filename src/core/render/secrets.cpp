@@ -43,6 +43,8 @@ const Pattern kNameOfASecret(
 const Pattern kNameOfATextsToken(
     R"((?:^|[_.-])(?:bos|eos|eot|eod|pad|unk|sep|cls|mask|image|video|next|last|first|per|start|stop|end|special)_token$)",
     Pattern::Case::any);
+const Pattern kParsersComplaint(
+    R"((?i:\b(?:invalid|unexpected|unknown|illegal|bad|unrecogni[sz]ed) token): [A-Za-z][a-z]{0,11}[.:]?$)");
 const Pattern kStandsForAValue(
     R"(^(?:\$[({]|\$(?:env:)?[A-Z_][A-Z\d_]*$|%\w+%$|%\(|\{(?:\{|[^}]*\}?$)|<|\*+$|[~.]{0,2}/[\w.-]+/|(?i:none|null|true|false)\W*$))");
 const Pattern kExpression(R"(^[A-Za-z_][a-z_]*(?:(?:\.[A-Za-z_]+)*[(\[](?:$|[^\d])|(?:\.[a-z_]+\d?)+$))");
@@ -88,7 +90,7 @@ bool looks_like_a_key(std::string_view value) {
                                [&](auto piece) { return piece.size() >= kShortestKey && is_mixed(piece); });
 }
 
-std::string_view secret_of(const Match& match) {
+std::string_view secret_of(const Match& match, std::string_view text) {
     constexpr std::size_t kShortestSecret = 6;
     const auto name = match[1];
     const bool is_quoted = match[4].empty();
@@ -100,6 +102,7 @@ std::string_view secret_of(const Match& match) {
     const auto between = match[0].substr(0, value.data() - match[0].data()).substr(name.size());
     const bool is_a_variable = between == "=" && is_capital(name.back());
     if (!is_quoted && !is_a_variable && kExpression.found_in(value)) return {};
+    if (kParsersComplaint.found_in(text.substr(0, value.data() + value.size() - text.data()))) return {};
     const bool is_given = name.starts_with("--") ? !value.starts_with("--")
                                                  : between.find_first_of("=:>.") != std::string_view::npos;
     const bool is_by_name = is_given && kNameOfASecret.found_in(name) && !kNameOfATextsToken.found_in(name);
@@ -110,7 +113,7 @@ std::string_view secret_of(const Match& match) {
 std::string without_named_secrets(std::string_view text) {
     std::string result;
     while (const auto match = kNamedValue.search(text)) {
-        const auto secret = secret_of(*match);
+        const auto secret = secret_of(*match, text);
         const auto name = (*match)[1];
         const auto kept = static_cast<std::size_t>(
             (secret.empty() ? name.data() + name.size() : secret.data()) - text.data());

@@ -230,6 +230,10 @@ TEST(Redact, RemovesWhatIsPrivate) {
          "/data/<user>/miniconda3/x /data/<user>/y.py nvidia-ml-py"},
         {R"(secret_key = /MgNBtYX/U67WvVeIJLK/hW3RNN TOKEN: str = "abcdefgh")",
          R"(secret_key = <token> TOKEN: str = "<token>")"},
+        {"zebra01:81:81 [0] on zebra[01-04,07]", "<host1>:81:81 [0] on <host>[01-04,07]"},
+        {"USER=ann USER=ann-lee: ann-lee, ann-leeds, anna",
+         "USER=<user> USER=<user>: <user>, <user>-leeds, anna"},
+        {"Invalid token: s3cr3tvalue, token: abcdefgh", "Invalid token: <token>, token: <token>"},
         {"GPU-5f3a1c2e-1111-2222-3333-444455556666", "GPU-<uuid>"},
     };
     for (const auto& [note, expected] : cases) EXPECT_EQ(redacted_note(note), expected);
@@ -245,7 +249,8 @@ TEST(Redact, KeepsWhatADiagnosisNeeds) {
           "max_tokens=4096 TOKENIZERS_PARALLELISM=false", "pip install --user xformers",
           "copy_to_host: out of memory", "12:00:01.123 ERROR worker[12]: CUDA error", "error on node Conv_12",
           "/data/vllm/miniconda3/bin", "pip install -U https://download.pytorch.org/x.whl",
-          "[login ~]$ sbatch -p a100", "OLDPWD=/data1", "~/.local/lib and /usr/local/cuda"}) {
+          "[login ~]$ sbatch -p a100", "OLDPWD=/data1", "Invalid token: expected",
+          "~/.local/lib and /usr/local/cuda"}) {
         EXPECT_EQ(redacted_note(note), note);
     }
 }

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "render/html/view.hpp"
+#include "render/html/log_pane.hpp"
 #include "render/redact.hpp"
 #include "util/text.hpp"
 
@@ -42,25 +42,35 @@ std::string html_document(const Html& title, const Html& tagline, const Html& co
         view_script());
 }
 
-}  // namespace
-
-std::string html_file(View view) {
-    view.served = false;
-    auto& report = view.answers.report;
-    std::vector<std::string*> private_texts;
+// Names are learnt from every line that was read, but only the lines that are shown are redacted and kept.
+void redact_view(View& view) {
+    std::vector<OtherText> texts;
     const auto add_reasons = [&](std::vector<JudgedRemedy>& remedies) {
-        for (auto& remedy : remedies) private_texts.push_back(&remedy.because);
+        for (auto& remedy : remedies) texts.push_back({&remedy.because});
     };
     add_reasons(view.answers.remedies);
     for (auto& thread : view.answers.threads) {
         add_reasons(thread.remedies);
         for (auto& reply : thread.replies) add_reasons(reply.remedies);
     }
-    for (auto& log : view.logs) {
-        private_texts.insert(private_texts.end(), {&log.place.source, &log.place.member});
-        for (auto& [number, line] : log.lines) private_texts.push_back(&line);
+    const LogPane pane(view);
+    for (std::size_t index = 0; index < view.logs.size(); ++index) {
+        auto& log = view.logs[index];
+        texts.insert(texts.end(), {OtherText{&log.place.source}, OtherText{&log.place.member}});
+        for (auto& [number, line] : log.lines) texts.push_back({&line, pane.shows(index, number)});
     }
-    report = redacted(std::move(report), view.options, private_texts);
+    view.answers.report = redacted(std::move(view.answers.report), view.options, texts);
+    for (std::size_t index = 0; index < view.logs.size(); ++index)
+        std::erase_if(view.logs[index].lines,
+                      [&](const auto& line) { return !pane.shows(index, line.first); });
+}
+
+}  // namespace
+
+std::string html_file(View view) {
+    view.served = false;
+    redact_view(view);
+    const auto& report = view.answers.report;
     const Html title = report.diagnoses.empty() ? "report" : report.diagnoses.front().cause.view();
     return html_document(title, "The names, addresses and tokens that cuwhy recognised were removed.",
                          html_view(view));

@@ -66,7 +66,7 @@ void LogPane::mark(const Quote& quote, bool failure) {
 
 Html LogPane::link(const Place& place, const Html& content) const {
     const auto index = index_of(place);
-    if (index == logs_.size() || !logs_[index].lines.contains(place.line)) return content;
+    if (index == logs_.size() || !shows(index, place.line)) return content;
     return tag("a.jump", content, {{"href", "#" + line_anchor(index, place.line)}});
 }
 

@@ -11,6 +11,10 @@ public:
 
     // Nothing if no line is known.
     Html html() const;
+    // `document` counts the view's logs.
+    bool shows(std::size_t document, std::uint64_t line) const {
+        return logs_[document].lines.contains(line);
+    }
     // `content` as a link to the line; as it is if the pane does not show that line.
     Html link(const Place& place, const Html& content) const;
 
