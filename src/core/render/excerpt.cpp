@@ -43,8 +43,7 @@ void write_excerpt(Screen& screen, const std::vector<Quote>& quotes, const Quote
 
     std::string heading;
     for (const auto& quote : quotes) {
-        const bool beside_failure = failure != nullptr && failure->place.same_document(quote.place) &&
-                                    failure->place.cell == quote.place.cell;
+        const bool beside_failure = failure != nullptr && same_page(failure->place, quote.place);
         Place place = beside_failure ? failure->place : quote.place;
         if (!beside_failure) place.line = 0;
         if (const std::string where = printable(describe(place)); where != heading && !where.empty()) {

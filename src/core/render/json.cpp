@@ -75,7 +75,7 @@ void fix_members(JsonWriter& out, const Fix& fix) {
     out.optional("code", fix.code);
     out.optional("note", fix.note);
     out.key("safety").string(name_of(fix.safety));
-    if (!fix.install.empty()) write_install(out, fix.install);
+    if (!fix.install.empty()) write_packages(out, "install", fix.install);
 }
 
 void diagnosis_members(JsonWriter& out, const Diagnosis& diagnosis) {

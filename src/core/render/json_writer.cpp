@@ -84,8 +84,8 @@ void write_place(JsonWriter& json, const Place& place) {
     if (place.gpu) json.key("gpu").number(*place.gpu);
 }
 
-void write_install(JsonWriter& json, const std::vector<Install>& packages) {
-    json.key("install").objects(packages, [&](const Install& install) {
+void write_packages(JsonWriter& json, std::string_view name, const std::vector<Install>& packages) {
+    json.key(name).objects(packages, [&](const Install& install) {
         json.key("package").string(install.package);
         json.optional("version", install.version);
         json.optional("cuda", install.cuda);

@@ -59,7 +59,7 @@ private:
 
 // These write members into an open object.
 void write_place(JsonWriter& json, const Place& place);
-void write_install(JsonWriter& json, const std::vector<Install>& packages);
+void write_packages(JsonWriter& json, std::string_view name, const std::vector<Install>& packages);
 void write_fact(JsonWriter& json, const Fact& fact);
 
 }  // namespace cuwhy::render

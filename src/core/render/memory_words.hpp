@@ -8,7 +8,7 @@
 // What every format says about a memory snapshot.
 namespace cuwhy::render {
 
-// "GPU 0 in oom.pickle: tensors held 21 GiB when 2 GiB could not be had"
+// "GPU 0 in oom.pickle: tensors held 21 GiB when 2 GiB more could not be had"
 std::string headline_of(const MemoryUse& use);
 // "12 GiB in 40 tensors, 300 MiB more with each step"
 std::string amount_of(const MemoryUse::Holder& holder);

@@ -40,14 +40,6 @@ void write_package_remarks(JsonWriter& out, std::string_view name, std::string_v
     });
 }
 
-void write_packages(JsonWriter& out, std::string_view name, const std::vector<Install>& packages) {
-    out.key(name).objects(packages, [&](const Install& one) {
-        out.key("package").string(one.package);
-        out.optional("version", one.version);
-        out.optional("cuda", one.cuda);
-    });
-}
-
 }  // namespace
 
 std::string plan_text(const NewEnvironment& made, const Style& style) {

@@ -21,7 +21,7 @@ struct Options {
     Mode mode = Mode::rivals;
     bool all = false;                        // leave nothing out to fit a screen
     std::string all_well;                    // said in place of the usual words when nothing was found
-    std::vector<std::string> private_users;  // names that Markdown must not show, besides those it finds
+    std::vector<std::string> private_users;  // to redact, besides the names that the text gives away
     std::vector<std::string> private_hosts;
     bool every_fix = false;    // show all of a leader's fixes, however long that makes it
     bool asks_itself = false;  // the caller puts the question, so the text leaves it out

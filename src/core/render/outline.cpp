@@ -12,7 +12,6 @@
 #include "util/text.hpp"
 
 namespace cuwhy::render {
-namespace {
 
 bool same_page(const Place& a, const Place& b) {
     return a.same_document(b) && a.cell == b.cell;
@@ -21,8 +20,6 @@ bool same_page(const Place& a, const Place& b) {
 bool is_guess(const Diagnosis& diagnosis, Mode mode) {
     return diagnosis.confidence == Confidence::possible && mode == Mode::rivals;
 }
-
-}  // namespace
 
 bool same_line(const Quote& a, const Quote& b) {
     return same_page(a.place, b.place) && a.place.line == b.place.line && trim(a.text) == trim(b.text) &&

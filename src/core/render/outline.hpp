@@ -21,6 +21,7 @@ std::vector<Case> cases_of(const Report& report, Mode mode);
 
 // The failure and the first `limit` other quotes, each once, by document and line.
 std::vector<Quote> excerpt_of(const Quote* failure, const std::vector<Quote>& evidence, std::size_t limit);
+bool same_page(const Place& a, const Place& b);
 bool same_line(const Quote& a, const Quote& b);
 
 // "logs.zip/job.log:47 (rank 3, host n2)"; empty if nothing is known.
@@ -34,12 +35,14 @@ std::string describe(const StackGroup& group);
 std::string describe(const Outlier& outlier);
 // Outliers that differ in the same way, as one whose host is a host list.
 std::vector<Outlier> folded(const std::vector<Outlier>& outliers);
-// "exclude n3: the fault is the machine's"; empty if the decision needs no saying.
+// "exclude n3; the fault is the machine's"; empty if the decision needs no saying.
 std::string describe(const std::optional<Decision>& decision);
 // "ok; 8 x H100"
 std::string describe(const NodeGroup& group);
 // "unchanged", or the change and the cause that it tests.
 std::string describe(const Trial& trial);
+// Whether it only leads its rivals, with no evidence that settles it.
+bool is_guess(const Diagnosis& diagnosis, Mode mode);
 // The summary, hedged if it is only the best guess, because a headline is often read alone.
 std::string headline_of(const Diagnosis& diagnosis, Mode mode);
 // The steps of the reasoning, less any that only repeats the headline or a note of the quotes above it.

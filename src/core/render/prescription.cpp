@@ -29,7 +29,7 @@ std::string json(const Prescription& prescription) {
         out.optional("machine", prescription.machine);
         out.optional("title", fix.title);
         out.optional("obstacle", prescription.obstacle);
-        write_install(out, fix.install);
+        write_packages(out, "install", fix.install);
         out.key("command").string(fix.command);
         out.optional("code", fix.code);
         out.optional("note", fix.note);

@@ -130,9 +130,9 @@ std::vector<std::string> files_of_job(const SlurmJob& job, const host::Host& hos
     std::set<std::string> folders{job.folder, join_path(job.folder, "logs"), join_path(job.folder, "log")};
     for (const auto& path : job.outputs) {
         const auto info = host.stat(path);
-        if (info && info->kind == host::Kind::file && seen.emplace(info->device, info->inode).second)
-            files.push_back(path);
-        if (info && info->kind == host::Kind::file) folders.insert(path.substr(0, path.rfind('/')));
+        if (!info || info->kind != host::Kind::file) continue;
+        if (seen.emplace(info->device, info->inode).second) files.push_back(path);
+        folders.insert(parent_path(path));
     }
     for (const auto& folder : folders) {
         for (const auto& entry : host.list(folder).value_or({})) {

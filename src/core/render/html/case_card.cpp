@@ -67,7 +67,7 @@ Html evidence_list(const LogPane& pane, const Quote* failure, const std::vector<
 
 Html case_card(const View& view, const LogPane& pane, const Case& subject, const Html& extra) {
     const Diagnosis& diagnosis = *subject.leader;
-    const bool thin = diagnosis.confidence == Confidence::possible && view.options.mode == Mode::rivals;
+    const bool thin = is_guess(diagnosis, view.options.mode);
     const auto labels = badge(name_of(diagnosis.confidence)) + cause_name(view, diagnosis.cause) +
                         tag("span.soft", describe_blame(diagnosis)) +
                         tag_if_any("span.soft", subject.separate ? "a separate failure" : "");
