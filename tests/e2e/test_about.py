@@ -41,6 +41,7 @@ def test_no_word_lists_the_causes(cuwhy):
     [
         ("engine", "caffe-grouped-convolution"),
         ("GPU too new", "gpu-too-new"),
+        ("OOM", "out-of-memory"),
         ("out of memory", "out-of-memory"),
         ("cudnn_status_internal_error", "CUDNN_STATUS_INTERNAL_ERROR"),
         ("cudaErrorIllegalAddress", "cudaErrorIllegalAddress"),
@@ -95,3 +96,8 @@ def test_an_unknown_word_gets_advice(cuwhy, word, advice):
     done = cuwhy.run("about", word)
     assert (done.returncode, done.out) == (2, "")
     assert advice in done.err
+
+
+def test_a_number_may_be_an_exit_status(cuwhy):
+    assert "SIGKILL" in cuwhy.run("about", "137").out
+    assert "SIGKILL" not in cuwhy.run("about", "xid", "137").out

@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 import subprocess
 
@@ -66,6 +67,12 @@ def test_a_given_gpu_overrules_the_printed_one(cuwhy):
 @pytest.mark.parametrize(("own", "cause"), [("14.50", "out-of-memory"), ("1.50", "memory-held-by-others")])
 def test_the_allocators_figures_decide(cuwhy, own, cause):
     assert causes(cuwhy.explain(OOM.format(own)))[0] == cause
+
+
+@pytest.mark.parametrize("gpu", ["H100", "GTX 1060"])
+def test_the_allocator_knows_the_size_better_than_a_cards_name(cuwhy, gpu):
+    leader = cuwhy.explain(OOM.format("14.50"), "--gpu", gpu)["diagnoses"][0]
+    assert leader["cause"] == "out-of-memory" and "of 15.78 GiB" in json.dumps(leader)
 
 
 def test_the_program_is_shown_its_own_frame(cuwhy):

@@ -157,7 +157,7 @@ def test_every_member_accepts_the_others_and_check_accepts_the_framework(ask, re
         ("torch", "GTX 1080+RTX 5090", "570", "3.11", "make an environment for each kind of GPU"),
     ],
 )
-def test_with_no_set_it_says_what_must_give(ask, requirements, gpu, driver, python, obstacle):
+def test_with_no_set_it_says_what_must_change(ask, requirements, gpu, driver, python, obstacle):
     answer = ask(requirements, gpu, driver, "--python", python)
     assert (answer["install"], answer["command"]) == ([], "")
     assert obstacle in answer["obstacle"]
@@ -179,6 +179,10 @@ def test_the_exit_status_tells_a_set_from_none(cuwhy, tmp_path):
         (["torch>>2"], "is no requirement"),
         (["requirements.txt"], "`cuwhy check` takes those"),
         (["torch", "--python", "three"], "--python takes a version"),
+        (["torch", "2.1"], "join it to its package"),
+        (["torch", "cuda==12.1"], "CUDA is chosen"),
+        (["torch", "python=3.12"], "--python X.Y"),
+        (["pip", "install"], "name the packages"),
         (["transformers"], "add the framework"),
         (["vllm==99"], "the newest in them is"),
         (["torch<2", "torch>2"], "no release that meets torch<2,>2"),
@@ -377,3 +381,10 @@ def test_a_slip_of_one_letter_is_pointed_out(cuwhy):
     warnings = cuwhy.json("prescribe", "torch", "xformer", "numpy", *machine)["warnings"]
     assert [warning for warning in warnings if "meant" in warning] == ["is xformer meant to be xformers?"]
     assert "is tourch meant to be torch?" in cuwhy.run("prescribe", "tourch", *machine).err
+
+
+def test_a_pin_after_a_long_licence_is_read(env):
+    licence = "License: BSD\n" + "        and so on\n" * 5000
+    add_package(env.site, "voice", "1.0", licence + "Requires-Dist: torch<2.6\n")
+    facts = env.cuwhy.json("inspect", "--env", env.prefix)["facts"]
+    assert ("voice", "torch<2.6") in [(fact.get("subject"), fact["value"]) for fact in facts]

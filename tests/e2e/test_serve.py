@@ -119,6 +119,7 @@ def test_slow_clients_hold_up_nobody_and_are_dropped(cuwhy):
 def reply_on(client):
     response = http.client.HTTPResponse(client)
     response.begin()
+    assert response.getheader("X-Content-Type-Options") == "nosniff"
     return response.status, json.loads(response.read())
 
 

@@ -14,7 +14,7 @@ namespace cuwhy::repair {
 namespace {
 
 // CUDA_CACHE_PATH may name a folder that has other uses, such as /tmp or a project. A folder's name
-// proves nothing: /mnt/nvme, ~/cuda-samples and /scratch/cache all look like a cache's.
+// counts only if it cannot be listed: /mnt/nvme, ~/cuda-samples and /scratch/cache all look like a cache's.
 bool holds_only_cache(const host::Host& host, const std::string& path) {
     static const Pattern cache_name("cache|cuda|jit|^\\.?nv", Pattern::Case::any);
     static const Pattern cache_entry(R"(^(?:index|[0-9a-f]|ComputeCache|GLCache|\.nfs[0-9a-f]+)$)");
@@ -25,8 +25,9 @@ bool holds_only_cache(const host::Host& host, const std::string& path) {
         (host.stat(path).value_or({}).mode & kSticky) != 0 || base_name(path) == ".cache") {
         return false;
     }
-    if (!host.is(path, host::Kind::folder)) return cache_name.found_in(base_name(path));
-    return std::ranges::all_of(host.list(path).value_or({}),
+    const auto entries = host.list(path);
+    if (!entries) return cache_name.found_in(base_name(path));
+    return std::ranges::all_of(*entries,
                                [](const host::Entry& entry) { return cache_entry.found_in(entry.name); });
 }
 

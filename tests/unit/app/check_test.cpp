@@ -180,6 +180,13 @@ const MachineCase kMachineCases[] = {
          m.environment["CUDA_CACHE_PATH"] = "/home/u/c";
      },
      ""},
+    {"an empty file beside the cache's entries",
+     [](Workstation& m) {
+         m.add_file("/home/u/nvme/data/__init__.py", "");
+         m.environment["CUDA_CACHE_PATH"] = "/home/u/nvme";
+         for (const auto* own : {"/home/u/nvme", "/home/u/nvme/data"}) m.add_folder(own, 0777);
+     },
+     ""},
     {"read-only home", [](Workstation& m) { m.add_folder("/home/u", 0555); }, ""},
 };
 

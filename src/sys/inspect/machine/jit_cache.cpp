@@ -38,7 +38,10 @@ CacheState examine_cache(const host::Host& host, const std::string& top) {
         }
         if (!host.access(path, Access::execute)) return {"jit_cache.state=unwritable", path};
         for (const auto& entry : host.list(path).value_or({})) {
-            if (entry.kind != host::Kind::link) paths.push_back(join_path(path, entry.name));
+            // CUDA_CACHE_PATH may name a folder that has other uses.
+            const bool is_foreign = next == 0 && base_name(top) != "ComputeCache" && entry.name != "index" &&
+                                    !(entry.name.size() == 1 && contains("0123456789abcdef", entry.name));
+            if (entry.kind != host::Kind::link && !is_foreign) paths.push_back(join_path(path, entry.name));
         }
     }
     const auto space = host.space(top);
