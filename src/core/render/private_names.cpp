@@ -15,6 +15,31 @@ const Pattern kHomeFolder(
     R"((/(?:home\d+/\d+|homes/[a-z]|home\d*|homes|[Uu]sers?|scratch)/(?:users?/)?)([^/\s"'`:;,()<>\[\]]*[^/\s"'`:;,()<>\[\].]))");
 const Pattern kWindowsHome(R"((\b[A-Za-z]:[\\/]+Users[\\/]+)([^\\/"'`:<>|\n]+[\\/]|[^\\/"'`:<>|\s]+))",
                            Pattern::Case::any);
+// On a share, which is also how Windows reaches WSL.
+const Pattern kSharedHome(
+    R"((?:(?:^|[\s"'=(;]|::)\\{2,}[\w.$-]+(?:\\+[\w.$-]+)?|\b[A-Z]:)\\+(?:homes?|users)\$?\\+([\w.-]*\w))",
+    Pattern::Case::any);
+// As winbind and sssd make them. Groups: both folders, the domain if it is only capitals, and the user.
+const Pattern kDomainHome(
+    R"([\\/]home[\\/]+((?:(?:local|likewise-open)/[A-Z][A-Z\d.-]+|([A-Z][A-Z\d-]+)|)"
+    R"([\w.-]+\.(?i:com|org|net|edu|gov|local|lan|corp|internal|(?:ac|co|edu)\.[a-z]{2}))[\\/]+([A-Za-z][\w.-]*\w)))");
+const Pattern kUsualFolder(
+    R"(^(?:\w*conda\d?|\w+forge\d?|\w*mamba|v?envs?|bin|lib|desktop|documents|downloads|projects|workspace)$)",
+    Pattern::Case::any);
+// Folders whose names, group 1, can be several words: a person's home, or an employer's synchronised files.
+const Pattern kNamedFolders[] = {
+    Pattern(
+        R"([\\/](?:home|[Uu]sers)[\\/]+([A-Z\x80-\xff][\w\x80-\xff.-]*)"
+        R"((?:(?:\\? (?:(?:v[ao]n|d[aeiu]|de[lnr]|dos|l[ae]|bin|al)\\? )*|')[A-Z\x80-\xff][\w\x80-\xff.-]*){1,3}))"
+        R"((?:[\\/"'`>;\n]|:/|$))"),
+    // Only Windows makes homes of two words in small letters.
+    Pattern(R"((?:\b[A-Za-z]:|/[A-Za-z])/+[Uu]sers/+([\w\x80-\xff.-]+\\? [\w\x80-\xff][\w\x80-\xff.-]*)/)"),
+    Pattern(
+        R"([\\/]OneDrive(?:\\? -\\? |%20-%20)((?:[^\s\\/"`:;<>|]+\\? ){0,7}[^\s\\/"'`:;<>|]+)[\\/](?:[^ ]|$))"),
+    Pattern(R"([\\/]OneDrive - ([^\s\\/"'`:;,<>|]+(?: (?:of |& )?[A-Z][\w&-]*)*))"),
+    Pattern(R"(/CloudStorage/(?:OneDrive|Dropbox)-([^\s/"'`:;,<>]+))"),
+    Pattern(R"([\\/]Dropbox\\? \\?\(((?:[^()\\/\n]|\\ )+)\\?\))"),
+};
 // A shell's prompt, or the other end of ssh and its like.
 const Pattern kUserAtHost[] = {
     Pattern(
@@ -37,18 +62,22 @@ const Pattern kUserMentions[] = {
     Pattern(
         R"(\b[Uu]ser ["'`<]([A-Za-z][\w.-]*)["'`>]|\bUser/Group: ([\w.-]+)/([\w.-]+)|\barn:aws:iam::(?:\d+):user/([\w.-]+))"),
     Pattern(R"(\b([\w.-]+) is not in the sudoers|\b(?:gcr\.io|-docker\.pkg\.dev)/([\w-]+)/)"),
-    Pattern(R"(^ *\d+(?:_\S+)? +\S+ +\S+ +([A-Za-z][\w.-]*) +(?:R|PD|CG) +\d+[:-]\d)"),  // squeue
+    Pattern(R"(^ *\d+(?:_\S+)? +\S+ +\S+ +([A-Za-z][\w.-]*) +(?:R|PD|CG) +\d+[:-]\d)"),    // squeue
+    Pattern(R"(; *(?:uid|user id)=([A-Za-z][\w.-]*\w)(?:[;"'@]|$))", Pattern::Case::any),  // ODBC
     Pattern(R"(\b[ug]id=\d+\(([\w.-]+)\))"),
     Pattern(R"((?:^|\s)[-dl][-rwxsStT]{9}[.+@]? +\d+ ([\w.-]+) +([\w.-]+) )"),  // ls -l
     Pattern(R"(\b(?:torchinductor_|pytest-of-|hsperfdata_)([\w.-]+))"),
     Pattern(
         R"((?:\b(?:wandb\.ai|comet\.(?:com|ml)|app\.neptune\.ai)/|\bgit@[\w.-]+:|\bhub_model_id[=: "']+)([\w.-]+)/)"),
 };
-// What holds someone's own Python or caches may be their home, or only a project's. So the name, group 2,
-// goes only where it follows group 1.
-const Pattern kLikelyHome(
-    R"((\w[\w.:-]*[/\\]+)([A-Za-z][\w.-]*)[/\\]+)"
-    R"((?i:(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?|micromamba|\.(?:conda|cache|local|pyenv|triton|ssh))[/\\])");
+// What holds someone's own Python or caches may be their home, or only a project's, and what a call logs in
+// with may be a service. So the name, group 2, goes only where it follows group 1.
+const Pattern kLikelyUsers[] = {
+    Pattern(
+        R"((\w[\w.:-]*[/\\]+)([A-Za-z][\w.-]*)[/\\]+)"
+        R"((?i:(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?|micromamba|\.(?:conda|cache|local|pyenv|triton|ssh))[/\\])"),
+    Pattern(R"(((?:login|authenticate)\( *["'])([\w.-]+)["'], *["'])"),
+};
 const Pattern kHostMentions[] = {
     Pattern(R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[\d+\] )"),  // NCCL
     Pattern(
@@ -56,6 +85,14 @@ const Pattern kHostMentions[] = {
         R"(rdzv.endpoint|nodelist))["']? *[:=] *["'\[]?)"
         R"(([A-Za-z][\w.-]*\w))",
         Pattern::Case::any),
+    // A connection string, known by the setting after the server or before it.
+    Pattern(
+        R"(\b(?:server|data source)=(?:tcp:)?([A-Za-z][\w.-]*\w)[^\s;]*; *)"
+        R"((?:uid|user(?: id)?|pwd|password|port|database|initial catalog|integrated security|trusted_connection)=)",
+        Pattern::Case::any),
+    Pattern(R"(\b(?:driver|provider|database|initial catalog|uid|user id|pwd|password)=[^;\n]*; *)"
+            R"((?:server|data source)=(?:tcp:)?([A-Za-z][\w.-]*\w))",
+            Pattern::Case::any),
     Pattern(R"(\bsrun: error: ([\w.-]+): task)"),
     Pattern(R"(\*\*\* (?:JOB|STEP) \S+ ON ([\w.-]+) )"),
     Pattern(R"(\d\d:\d\d:\d\d(?:[.+-][\d:.+-]+)? ([\w.-]+) (?:kernel|[\w.-]+\[\d+\]):)"),  // syslog
@@ -74,7 +111,8 @@ const Pattern kHostList(R"(([A-Za-z][\w.-]*)\[\d+(?:[,-]\d+)+\])");
 bool is_common_name(std::string_view name) {
     constexpr std::string_view kCommon =
         " root user users admin ubuntu debian jovyan runner nobody git docker staff video render wheel sudo"
-        " localhost host node master main default unknown none null true false self str name github "
+        " localhost wsl wsl.localhost host node master main default unknown none null true false self str "
+        "name github "
         "github.com"
         " python pip conda env numpy triton pytorch huggingface cuda cudnn nvidia gpu cpu driver train model"
         " data work test run code src site local share shared public common project app"
@@ -83,6 +121,26 @@ bool is_common_name(std::string_view name) {
     const auto folded = lower(name);
     return name.size() < 2 || numeric || contains(kCommon, " " + folded + " ") ||
            !ProgramId::find(folded).empty();
+}
+
+// Capitals may also be a user's own name, and what follows it a file or an ordinary folder.
+bool is_a_domains_user(const Match& match) {
+    const bool is_a_file =
+        contains(match[3], ".") && !match.rest.starts_with('/') && !match.rest.starts_with('\\');
+    return match[2].empty() || !(is_a_file || is_common_name(match[3]) || kUsualFolder.found_in(match[3]));
+}
+
+std::string without_private_folders(std::string_view original) {
+    std::string text =
+        replace_chosen(original, kDomainHome, "<user>", [](const Match& match, std::string_view) {
+            return is_a_domains_user(match) ? match[1] : std::string_view{};
+        });
+    for (const auto& pattern : kNamedFolders) {
+        text = replace_chosen(text, pattern, "<user>", [](const Match& match, std::string_view) {
+            return match[1] == "Personal" ? std::string_view{} : match[1];
+        });
+    }
+    return kHomeFolder.replace_all(text, R"(\1<user>)");
 }
 
 }  // namespace
@@ -107,9 +165,21 @@ void PrivateNames::learn_from(std::string_view text) {
         if (!contains(match[1], "scratch")) add_user(match[2]);
     }
     for (const auto& match : kWindowsHome.search_all(text)) add_user(words(match[2], "\\/").front());
-    for (const auto& match : kLikelyHome.search_all(text)) {
-        if (!is_common_name(match[2]))
-            placeholders_.emplace(lower(match[1]) + lower(match[2]), std::string(match[1]) + "<user>");
+    for (const auto& match : kSharedHome.search_all(text)) add_user(match[1]);
+    for (const auto& match : kDomainHome.search_all(text)) {
+        if (match[2].empty()) add_user(match[3]);
+    }
+    for (const auto& pattern : kNamedFolders) {
+        for (const auto& match : pattern.search_all(text)) {
+            // One word, such as Microsoft, may mean something else in a fix.
+            if (contains(match[1], " ")) add_user(replace_all(match[1], "\\ ", " "));
+        }
+    }
+    for (const auto& pattern : kLikelyUsers) {
+        for (const auto& match : pattern.search_all(text)) {
+            if (!is_common_name(match[2]))
+                placeholders_.emplace(lower(match[1]) + lower(match[2]), std::string(match[1]) + "<user>");
+        }
     }
     for (const auto& pattern : kUserAtHost) {
         for (const auto& match : pattern.search_all(text)) {
@@ -148,7 +218,7 @@ std::string PrivateNames::hide_host_lists(std::string_view text) const {
 }
 
 std::string PrivateNames::hide(std::string_view original) const {
-    const std::string text = kHomeFolder.replace_all(original, R"(\1<user>)");
+    const std::string text = without_private_folders(original);
     const std::string folded = lower(text);
     std::string result;
     for (std::size_t at = 0; at < text.size();) {

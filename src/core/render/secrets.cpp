@@ -22,8 +22,8 @@ const Pattern kSecretForms[] = {
     Pattern(
         R"(((?:\w login|\bsshpass)(?: [^|;&\n]*?)? -p +["']?|\bmysql\w* [^|;&\n]*?-p|\bredis-cli\b[^|;&\n]*? -a +))"
         R"(()[^\s"'$-][^\s"']*)"),
-    Pattern(
-        R"(((?:(?i:auth)=?|\.login)\( *[^,()\n]+, *["']|ConvertTo-SecureString (?:-String )?["'])()[^"']+)"),
+    Pattern(R"(((?:(?i:auth=?|log[io]n|sign_?in|authenticate)|(?:Network|Plain|Password)Credentials?))"
+            R"(\((?:[^,()\n]|\([^()\n]*\))+, *[bru]?["']|ConvertTo-SecureString (?:-String )?["'])()[^"']+)"),
     Pattern(R"(((?i:<(?:password|token|secret)>))[^<\s]+(</))"),
     Pattern(R"((\b[Pp]assword is:? +)()\S*\d\S*)"),
     Pattern(R"((://[\w.-]+/t/)\w\w-[0-9a-f-]{32,}(/))"),            // a conda channel's
