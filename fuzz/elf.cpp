@@ -1,9 +1,7 @@
 // The ELF reader by itself, then all that `check FILE` does, which opens wheels and static libraries too.
 #include "formats/binary/elf.hpp"
 
-#include "app/check.hpp"
 #include "formats/binary/elf_symbols.hpp"
-#include "host/memory_host.hpp"
 #include "target.hpp"
 
 void cuwhy::fuzz::test_one(std::string_view bytes) {
@@ -18,8 +16,5 @@ void cuwhy::fuzz::test_one(std::string_view bytes) {
         formats::static_symbol_counts(*elf);
         formats::static_symbol_body(*elf, "cudaRuntimeGetVersion").read();
     }
-    host::MemoryHost machine;
-    machine.add_file("/lib/libcudnn.so.9", std::string(bytes));
-    if (const auto report = app::check({.gpus = {"sm_90"}}, {"/lib/libcudnn.so.9"}, machine))
-        require_clean_output(*report);
+    check_binary("/lib/libcudnn.so.9", bytes);
 }

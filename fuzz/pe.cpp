@@ -1,7 +1,5 @@
 // The reader of Windows binaries by itself, then all that `check FILE` does.
-#include "app/check.hpp"
 #include "formats/binary/pe_tables.hpp"
-#include "host/memory_host.hpp"
 #include "target.hpp"
 
 void cuwhy::fuzz::test_one(std::string_view bytes) {
@@ -12,8 +10,5 @@ void cuwhy::fuzz::test_one(std::string_view bytes) {
         for (const auto& [name, address] : formats::exports_of(*pe).value_or({}))
             require(is_in_the_file(name), "a symbol's name comes from the file");
     }
-    host::MemoryHost machine;
-    machine.add_file("/cudnn_ops64_9.dll", std::string(bytes));
-    if (const auto report = app::check({.gpus = {"sm_90"}}, {"/cudnn_ops64_9.dll"}, machine))
-        require_clean_output(*report);
+    check_binary("/cudnn_ops64_9.dll", bytes);
 }

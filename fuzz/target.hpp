@@ -25,4 +25,7 @@ inline formats::Region region_of(std::string_view bytes) {
 // Renders it as text, JSON and Markdown, none of which may hold a control code or invalid UTF-8.
 void require_clean_output(const Report& report);
 
+// What `check PATH` does with a file of these bytes.
+void check_binary(const std::string& path, std::string_view bytes);
+
 }  // namespace cuwhy::fuzz

@@ -1,5 +1,7 @@
 #include "model/version.hpp"
 
+#include <algorithm>
+
 #include "util/text.hpp"
 
 namespace cuwhy {
@@ -16,7 +18,7 @@ std::optional<Version> Version::parse(std::string_view text) {
     if (text.starts_with('v') || text.starts_with('V')) text.remove_prefix(1);
     Version version;
     while (version.size_ < version.parts_.size()) {
-        const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
+        const auto digits = text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
         if (digits.empty() || digits.size() > kMaxDigits) break;
         version.parts_[version.size_++] = static_cast<int>(*parse_integer(digits));
         text.remove_prefix(digits.size());

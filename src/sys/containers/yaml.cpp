@@ -36,7 +36,11 @@ public:
     void OnDocumentStart(const YAML::Mark& /*mark*/) override { anchors_.clear(); }
     void OnDocumentEnd() override {}
     void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t anchor) override { add(0, anchor); }
-    void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t anchor) override { add(anchors_[anchor], 0); }
+    void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        if (!anchors_.contains(anchor))
+            throw YAML::Exception(mark, "aliases may not stand inside their own anchor");
+        add(anchors_[anchor], 0);
+    }
     void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   const std::string& text) override {
         add(placed(tree_.add_text(text), mark), anchor);
