@@ -174,8 +174,7 @@ void tell_of_exit_status(render::Page& page, std::string_view number) {
     const auto signal =
         signal_name(static_cast<int>(std::min<std::int64_t>(parse_integer(number).value_or(0), 256)) - 128);
     if (!signal.starts_with("SIG")) return;
-    page.sections.insert(
-        page.sections.begin(),
+    page.sections.push_back(
         {.heading = "as an exit status",
          .paragraphs = {
              fmt::format("An exit status of {} is another matter: {} ended the job. `cuwhy run` tells why.",

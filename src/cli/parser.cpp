@@ -95,6 +95,7 @@ int dispatch(std::vector<std::string> arguments) {
     if (kOnWindows && arguments.size() <= 2) std::ranges::replace(arguments, "/?", "--help");
     if (!arguments.empty() && (arguments[0] == "help" || arguments[0] == "version") &&
         !host::real().exists(arguments[0])) {
+        arguments.resize(std::min<std::size_t>(arguments.size(), 2));  // or `help run JOB` would run it
         arguments.push_back("--" + arguments[0]);
         arguments.erase(arguments.begin());
     }

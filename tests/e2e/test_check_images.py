@@ -345,3 +345,12 @@ def test_a_cuda_base_image_against_the_driver(cuwhy, save, name, text, gpu, driv
 def test_yaml_aliases_are_bounded(cuwhy, save, text, refused):
     done = cuwhy.run("check", save(text.encode(), "environment.yml"), *STAND_INS)
     assert (done.returncode, "aliases" in done.err) == (2 * refused, refused)
+
+
+def test_a_service_that_is_merged_in_and_overridden_is_not_judged(cuwhy, save):
+    image = "{{image: 'pytorch/pytorch:{}-runtime'}}".format
+    text = f"x: &x {{a: {image('2.1.0-cuda12.1-cudnn8')}}}\nservices:\n  <<: *x\n"
+    arguments = ["--gpu", "RTX 5090", "--driver", "570"]
+    assert cuwhy.run("check", save(text.encode(), "compose.yml"), *arguments).returncode == 1
+    text += f"  a: {image('2.8.0-cuda12.8-cudnn9')}\n"
+    assert cuwhy.run("check", save(text.encode(), "compose.yml"), *arguments).returncode == 0

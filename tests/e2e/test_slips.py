@@ -35,6 +35,7 @@ def test_a_command_for_a_shell_gets_a_hint(cuwhy, tmp_path, word, hint):
     [
         (["help"], "COMMAND --help"),
         (["help", "check"], "--strict"),
+        (["help", "run", "--", "false"], "--stall"),
         (["version"], "cuwhy 0."),
         (["CUDA error: out of memory"], "paste it"),
         (["fix", "-n"], "-n"),
@@ -48,7 +49,7 @@ def test_a_guess_at_the_command_line_leads_on(cuwhy, tmp_path, words, said):
 @pytest.mark.parametrize("option", ["--root", "--env"])
 def test_the_wrong_folder_is_not_called_ok(cuwhy, tmp_path, option):
     (tmp_path / "pyvenv.cfg").write_text("version = 3.12.1\n")
-    (tmp_path / "lib/python3.12/site-packages").mkdir(parents=True)
+    (tmp_path / "lib/python3.12/site-packages/numpy-2.0.0.dist-info").mkdir(parents=True)
     done = cuwhy.run("check", option, tmp_path, "--gpu", "A100", "--strict")
     assert done.returncode == 2 and "little to judge" in " ".join(done.out.split())
 
@@ -56,6 +57,8 @@ def test_the_wrong_folder_is_not_called_ok(cuwhy, tmp_path, option):
 def test_a_pytorch_without_its_files_is_not_called_ok(env):
     shutil.rmtree(env.site / "torch")
     assert any("its files were not found" in warning for warning in env.check()["warnings"])
+    (env.site / "torch-2.3.1.dist-info/direct_url.json").write_text('{"dir_info": {"editable": true}}')
+    assert not any("its files were not found" in warning for warning in env.check()["warnings"])
 
 
 def test_a_snapshot_in_the_wrong_place_or_without_facts(cuwhy, tmp_path):
@@ -69,6 +72,7 @@ def test_a_snapshot_in_the_wrong_place_or_without_facts(cuwhy, tmp_path):
     ("name", "capabilities"),
     [
         ("GTX 1080 and RTX 5090", ["6.1", "12.0"]),
+        ("RTX 4090 or newer", ["8.9"]),
         ("Quadro RTX 6000 Ada", ["8.9"]),
         ("Quadro RTX 6000", ["7.5"]),
         ("RTX 4090 Ada", ["8.9"]),

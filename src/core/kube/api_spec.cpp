@@ -22,7 +22,6 @@ Container container_of(Value json, bool is_init, const Place& file) {
                         .requests = labels_in(resources["requests"])};
     container.resources_place = container.place;
     for (const Value amounts : {resources["requests"], resources["limits"]}) {
-        // What `<<` merged in comes last, and is overridden.
         for (std::size_t at = amounts.size(); at-- > 0;) {
             if (amounts.key_at(at).text().find("gpu") != std::string_view::npos)
                 container.resources_place = place_of(amounts.at(at), file);

@@ -29,7 +29,7 @@ const Pattern kUsualFolder(
 // Folders whose names, group 1, can be several words: a person's home, or an employer's synchronised files.
 const Pattern kNamedFolders[] = {
     Pattern(
-        R"([\\/](?:home|[Uu]sers)[\\/]+([A-Z\x80-\xff][\w\x80-\xff.-]*)"
+        R"([\\/][Uu]sers[\\/]+([A-Z\x80-\xff][\w\x80-\xff.-]*)"
         R"((?:(?:\\? (?:(?:v[ao]n|d[aeiu]|de[lnr]|dos|l[ae]|bin|al)\\? )*|')[A-Z\x80-\xff][\w\x80-\xff.-]*){1,3}))"
         R"((?:[\\/"'`>;\n]|:/|$))"),
     // Only Windows makes homes of two words in small letters.
@@ -127,7 +127,7 @@ bool is_common_name(std::string_view name) {
 bool is_a_domains_user(const Match& match) {
     const bool is_a_file =
         contains(match[3], ".") && !match.rest.starts_with('/') && !match.rest.starts_with('\\');
-    return match[2].empty() || !(is_a_file || is_common_name(match[3]) || kUsualFolder.found_in(match[3]));
+    return !kUsualFolder.found_in(match[3]) && (match[2].empty() || !(is_a_file || is_common_name(match[3])));
 }
 
 std::string without_private_folders(std::string_view original) {
@@ -135,6 +135,8 @@ std::string without_private_folders(std::string_view original) {
         replace_chosen(original, kDomainHome, "<user>", [](const Match& match, std::string_view) {
             return is_a_domains_user(match) ? match[1] : std::string_view{};
         });
+    text = replace_chosen(text, kSharedHome, "<user>",
+                          [](const Match& match, std::string_view) { return match[1]; });
     for (const auto& pattern : kNamedFolders) {
         text = replace_chosen(text, pattern, "<user>", [](const Match& match, std::string_view) {
             return match[1] == "Personal" ? std::string_view{} : match[1];
@@ -165,9 +167,8 @@ void PrivateNames::learn_from(std::string_view text) {
         if (!contains(match[1], "scratch")) add_user(match[2]);
     }
     for (const auto& match : kWindowsHome.search_all(text)) add_user(words(match[2], "\\/").front());
-    for (const auto& match : kSharedHome.search_all(text)) add_user(match[1]);
     for (const auto& match : kDomainHome.search_all(text)) {
-        if (match[2].empty()) add_user(match[3]);
+        if (match[2].empty() && is_a_domains_user(match)) add_user(match[3]);
     }
     for (const auto& pattern : kNamedFolders) {
         for (const auto& match : pattern.search_all(text)) {

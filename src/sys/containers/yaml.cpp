@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "formats/documents.hpp"
@@ -57,12 +58,13 @@ public:
     void OnMapEnd() override {
         auto& parts = open_.back().parts;
         drop_repeated_keys(parts);
-        for (std::size_t at = 0, own = parts.size(); at + 1 < own; at += 2) {
+        for (std::size_t at = 0; at + 1 < parts.size(); at += 2) {
             if (Value(tree_, parts[at]).text() != "<<") continue;
             const Value merged(tree_, parts[at + 1]);
-            if (merged.is_map()) merge(merged, parts);
-            for (std::size_t item = 0; !merged.is_map() && item < merged.size(); ++item)
-                merge(merged.at(item), parts);
+            parts.erase(parts.begin() + static_cast<std::ptrdiff_t>(at),
+                        parts.begin() + static_cast<std::ptrdiff_t>(at + 2));
+            merge(merged, parts);
+            break;
         }
         close();
     }
@@ -86,11 +88,21 @@ private:
         parts = std::move(kept);
     }
 
-    // After the map's own entries, which a search then finds first.
-    static void merge(Value map, std::vector<std::uint32_t>& parts) {
+    // A map, or a list of them. The entries that are there already count, and then the earlier maps'.
+    void merge(Value maps, std::vector<std::uint32_t>& parts) const {
         constexpr std::size_t kMostParts = 512;
-        for (std::size_t at = 0; map.is_map() && at < map.size() && parts.size() < kMostParts; ++at)
-            parts.insert(parts.end(), {map.key_at(at).identity(), map.at(at).identity()});
+        std::set<std::string_view> keys;
+        for (std::size_t at = 0; at < parts.size(); at += 2) keys.insert(Value(tree_, parts[at]).text());
+        std::size_t met = parts.size();
+        const auto add_entries = [&](Value map) {
+            for (std::size_t at = 0; map.is_map() && at < map.size() && met < kMostParts; ++at, met += 2) {
+                if (keys.insert(map.key_at(at).text()).second)
+                    parts.insert(parts.end(), {map.key_at(at).identity(), map.at(at).identity()});
+            }
+        };
+        add_entries(maps);
+        for (std::size_t item = 0; !maps.is_map() && item < std::min(maps.size(), kMostParts); ++item)
+            add_entries(maps.at(item));
     }
 
     std::uint32_t placed(std::uint32_t index, const YAML::Mark& mark) {

@@ -41,11 +41,12 @@ Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optiona
 // As when the wrong folder was named.
 void warn_if_nothing_to_judge(Survey& survey, const std::string& place) {
     const auto is_for_gpus = [](const Fact& fact) {
-        return fact.name.starts_with_any(
-            {"package.", "torch.", "tensorflow.", "jax.", "extension.", "load.", "image."});
+        return fact.name != "package.numpy" &&
+               fact.name.starts_with_any({"package.", "torch.", "tensorflow.", "jax.", "extension.", "load.",
+                                          "image.", "toolkit."});
     };
     if (std::ranges::none_of(survey.facts(), is_for_gpus))
-        survey.warn(place + " has no Python package for GPUs, so there was little to judge");
+        survey.warn(place + " has no GPU package that cuwhy knows, so there was little to judge");
 }
 
 }  // namespace

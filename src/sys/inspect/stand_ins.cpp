@@ -28,6 +28,14 @@ Result<compat::GpuModel> named_gpu(const std::string& name, const std::string& s
                     source, model ? "several different chips were sold as" : "no GPU is known as", name)};
 }
 
+// "A100 and T4" names two, but "RTX 4090 or newer" one.
+std::string with_commas_between_gpus(const std::string& list) {
+    static const Pattern conjunction(R"( (?:and|or|&|\+) )", Pattern::Case::any);
+    const auto parted = conjunction.replace_all(list, ",");
+    const auto is_a_gpu = [](std::string_view name) { return bool(named_gpu(std::string(trim(name)), {})); };
+    return parted != list && std::ranges::all_of(split(parted, ','), is_a_gpu) ? parted : list;
+}
+
 Result<Done> check_driver_version(const std::string& driver, const std::string& source) {
     static const Pattern version(R"(^\d{3,4}(\.\d{1,4}){0,2}$)");
     if (driver.empty() || version.found_in(driver)) return Done{};
@@ -44,8 +52,7 @@ Result<Facts> with_stand_ins(const Facts& facts, const std::vector<std::string>&
     if (const auto valid = check_driver_version(driver, sources.driver); !valid) return valid.error();
     std::vector<std::string> gpus;
     for (const auto& list : lists_of_gpus) {
-        static const Pattern conjunction(R"( (?:and|or|&|\+) )", Pattern::Case::any);
-        const auto with_commas = conjunction.replace_all(list, ",");
+        const auto with_commas = with_commas_between_gpus(list);
         for (const auto name : split(with_commas, ',')) {
             static const Pattern memory(R"(^ *\d+ ?Gi?B?$)", Pattern::Case::any);  // "RTX 3060, 12GB"
             if (gpus.empty() || !memory.found_in(name)) gpus.emplace_back(trim(name));

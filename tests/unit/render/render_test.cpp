@@ -253,6 +253,9 @@ TEST(Redact, RemovesWhatIsPrivate) {
         {R"(D:\OneDrive - Acme Pharma, Inc\x D:\Dropbox (Roe Lab)\y /CloudStorage/OneDrive-Acme/z)",
          R"(D:\OneDrive - <user>\x D:\Dropbox (<user>)\y /CloudStorage/OneDrive-<user>/z)"},
         {R"(D:\OneDrive - Contoso is full, says Contoso)", R"(D:\OneDrive - <user> is full, says Contoso)"},
+        {R"(D:\home\memory\a.py wants memory)", R"(D:\home\<user>\a.py wants memory)"},
+        {"/home/jo.local/anaconda3/x /home/Bob CUDA Error",
+         "/home/<user>/anaconda3/x /home/<user> CUDA Error"},
         {"GPU-5f3a1c2e-1111-2222-3333-444455556666", "GPU-<uuid>"},
     };
     for (const auto& [note, expected] : cases) EXPECT_EQ(redacted_note(note), expected);

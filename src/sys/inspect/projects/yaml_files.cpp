@@ -12,7 +12,7 @@ Requirement place_of(Value node, std::string_view group = {}) {
     return {.group = std::string(group), .line = node.line()};
 }
 
-// Poetry's and others' files may have a map under the same key.
+// Other programs' files have a map under the same key.
 Value list_or_nothing(Value node) {
     return node.is_map() ? node.at(node.size()) : node;
 }
@@ -66,7 +66,7 @@ void add_packages(Declared& declared, Value file) {
 // A service that is built has a Dockerfile, and its `image` only names the result.
 void add_services(Declared& declared, Value file) {
     const Value services = file["services"];
-    for (std::size_t at = 0; at < services.size(); ++at) {
+    for (std::size_t at = 0; services.is_map() && at < services.size(); ++at) {
         const Value image = services.at(at)["image"];
         if (!services.at(at)["build"].exists())
             add_image(declared, image.text(), place_of(image, services.key_at(at).text()));

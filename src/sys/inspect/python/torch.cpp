@@ -4,6 +4,7 @@
 #include "inspect/files/summary.hpp"
 #include "inspect/loader/versions.hpp"
 #include "inspect/python/python.hpp"
+#include "util/path.hpp"
 #include "util/pattern.hpp"
 #include "util/text.hpp"
 
@@ -134,7 +135,10 @@ void note_torch_build(Survey& survey, std::string_view version_module, const std
 void survey_torch(Python& python) {
     auto& survey = python.survey;
     const auto folder = python.environment.module(survey.host, "torch");
-    if (const auto* listed = find_package(python.packages, "torch"); listed != nullptr && folder.empty())
+    // An editable install may reach its files through an import hook.
+    if (const auto* listed = find_package(python.packages, "torch");
+        listed != nullptr && folder.empty() &&
+        !contains(survey.host.head(parent_path(listed->metadata) + "/direct_url.json", 4096), "\"editable\""))
         survey.warn("torch " + listed->version + " is listed as installed, but its files were not found");
     if (folder.empty()) return;
     note_torch_build(survey, survey.read(folder + "/version.py").value_or(""), folder + "/version.py");
