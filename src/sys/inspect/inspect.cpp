@@ -39,14 +39,16 @@ Result<Done> survey_paths(Loaders& loaders, const Request& request, std::optiona
 }
 
 // As when the wrong folder was named.
-void warn_if_nothing_to_judge(Survey& survey, const std::string& place) {
-    const auto is_for_gpus = [](const Fact& fact) {
+void warn_if_nothing_to_judge(Survey& survey, const std::string& env) {
+    const auto is_for_gpus = [&](const Fact& fact) {
+        if (fact.name.starts_with("toolkit.")) return env.empty();
         return fact.name != "package.numpy" &&
-               fact.name.starts_with_any({"package.", "torch.", "tensorflow.", "jax.", "extension.", "load.",
-                                          "image.", "toolkit."});
+               fact.name.starts_with_any(
+                   {"package.", "torch.", "tensorflow.", "jax.", "extension.", "load.", "image."});
     };
     if (std::ranges::none_of(survey.facts(), is_for_gpus))
-        survey.warn(place + " has no GPU package that cuwhy knows, so there was little to judge");
+        survey.warn((env.empty() ? "the image" : env) +
+                    " has no GPU package that cuwhy knows, so there was little to judge");
 }
 
 }  // namespace
@@ -91,7 +93,7 @@ Result<Snapshot> take_snapshot(const host::Host& host, const Request& request) {
         }
     }
     if (request.software && request.paths.empty() && (request.image || !request.env.empty()))
-        warn_if_nothing_to_judge(survey, request.env.empty() ? "the image" : request.env);
+        warn_if_nothing_to_judge(survey, request.env);
     if (const auto read = survey_paths(loaders, request, python); !read) return read.error();
     if (is_for_windows) spell_paths_for_windows(survey.snapshot);
     return std::move(survey.snapshot);
