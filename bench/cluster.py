@@ -1,7 +1,7 @@
 """How `explain` grows with ranks and files, beside ripgrep, and how `fleet` grows with nodes.
 
 The targets: 2,048 files of 1 MiB in no more CPU time than ripgrep and under 256 MiB; ten times the ranks or
-nodes at no more than twelve times the cost.
+nodes at no more than eleven times the cost.
 """
 
 import json
@@ -83,8 +83,8 @@ def write_snapshots(folder: Path, nodes: int) -> None:
         (folder / f"n{number}.json").write_text(json.dumps(snapshot))
 
 
-def best_of_three(*command: str) -> tuple[float, float]:
-    return min(measure(*command) for _ in range(3))
+def best_of_nine(*command: str) -> tuple[float, float]:
+    return min(measure(*command) for _ in range(9))
 
 
 def measure_cuwhy(command: str, folder: Path, size: int) -> tuple[float, float]:
@@ -92,7 +92,7 @@ def measure_cuwhy(command: str, folder: Path, size: int) -> tuple[float, float]:
     found = int(report["outliers"][0]["host"][1:]) if command == "fleet" else report["failure"]["rank"]
     if found != culprit_of(size):
         sys.exit(f"{command} named {found}, not {culprit_of(size)}")
-    return best_of_three(CUWHY, command, str(folder))
+    return best_of_nine(CUWHY, command, str(folder))
 
 
 def beside_ripgrep() -> None:
@@ -100,7 +100,7 @@ def beside_ripgrep() -> None:
         write_rank_files(Path(folder), 2048, MIB)
         seconds, peak = measure_cuwhy("explain", Path(folder), 2048)
         words = [f"--regexp={word}" for word in ERROR_WORDS.split(",")]
-        peer, peer_peak = best_of_three("rg", "-c", "-i", "-F", *words, folder)
+        peer, peer_peak = best_of_nine("rg", "-c", "-i", "-F", *words, folder)
     print("| 2,048 files of 1 MiB | CPU s | peak MiB |\n| --- | --- | --- |")
     print(f"| `cuwhy explain` | {seconds:.2f} | {peak:.0f} |")
     print(f"| `rg -c -i -F`, {len(words)} error words | {peer:.2f} | {peer_peak:.0f} |", flush=True)

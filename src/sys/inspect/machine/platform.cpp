@@ -1,3 +1,4 @@
+#include "host/memory_groups.hpp"
 #include "inspect/machine/machine.hpp"
 #include "util/byte_size.hpp"
 #include "util/path.hpp"
@@ -59,23 +60,10 @@ std::string_view word_after(std::string_view text, std::string_view label) {
 void note_memory_limit(Survey& survey, std::int64_t installed) {
     std::int64_t lowest = installed;
     std::string source;
-    const auto groups = survey.host.read("/proc/self/cgroup").value_or("");
-    for (const auto line : split(groups, '\n')) {
-        const auto fields = split(line, ':');
-        if (fields.size() != 3 || !fields[2].starts_with('/') ||
-            !(fields[1].empty() || fields[1] == "memory"))
-            continue;
-        const bool unified = fields[1].empty();
-        for (std::string group(fields[2]);; group = parent_path(group)) {
-            const auto file = unified ? "/sys/fs/cgroup" + join_path(group, "memory.max")
-                                      : "/sys/fs/cgroup/memory" + join_path(group, "memory.limit_in_bytes");
-            if (const auto limit = parse_integer(trim(survey.host.read(file).value_or("")));
-                limit && *limit < lowest) {
-                lowest = *limit;
-                source = file;
-            }
-            if (group == "/") break;
-        }
+    for (const auto& group : host::memory_groups(survey.host)) {
+        if (group.limit.value_or(lowest) >= lowest) continue;
+        lowest = *group.limit;
+        source = group.limit_file;
     }
     if (!source.empty()) survey.note("host.memory.limit", format_bytes(lowest), source);
 }
