@@ -154,7 +154,8 @@ def test_serve(wine):
             assert "<html" in server.request("GET", "/").text
             reply = server.request("POST", "/api/explain", LOG, Content_Type="text/plain")
             assert json.loads(reply.text)["diagnoses"][0]["cause"] == "gpu-too-new"
-            assert server.request("POST", "/api/explain", bytes(80 << 20)).status == 413
+            for _ in range(5):  # more than it has threads
+                assert server.request("POST", "/api/explain", bytes(80 << 20)).status == 413
             process.send_signal(2)  # Wine makes a Ctrl-C of it
             assert process.wait(30) == 0
         finally:

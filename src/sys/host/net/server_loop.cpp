@@ -104,7 +104,8 @@ void ServerLoop::run() {
 }
 
 bufferevent* ServerLoop::open_connection(event_base* base, void*) {
-    auto* connection = bufferevent_socket_new(base, -1, 0);
+    // An Arrival keeps its events alive, and those must not outlast the socket.
+    auto* connection = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     if (!connection) return nullptr;
     evbuffer_add_cb(bufferevent_get_input(connection), on_bytes, connection);
     evbuffer_add_cb(bufferevent_get_output(connection), on_reply_bytes, connection);
