@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
                ? run_from_desktop(arguments)
                : dispatch(with_kubectls_habits(arguments, argc > 0 ? argv[0] : ""));
 } catch (const std::bad_alloc&) {
-    std::fputs("cuwhy: the input needs more memory than this process may have\n", stderr);
+    std::fputs("cuwhy: this needs more memory than the process may have\n", stderr);
     return cuwhy::cli::kExitBadCall;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "cuwhy: internal error: %s\n", error.what());
