@@ -17,7 +17,7 @@ const Pattern kWindowsHome(R"((\b[A-Za-z]:[\\/]+Users[\\/]+)([^\\/"'`:<>|\n]+[\\
                            Pattern::Case::any);
 // On a share, which is also how Windows reaches WSL.
 const Pattern kSharedHome(
-    R"((?:(?:^|[\s"'=(;]|::)\\{2,}[\w.$-]+(?:\\+[\w.$-]+)?|\b[A-Z]:)\\+(?:homes?|users)\$?\\+([\w.-]*\w))",
+    R"((?:(?:^|[\s"'=(;]|::)\\{2,}[\w.$-]+(?:\\+[\w.$-]+)?\\+(?:homes?|users)|\b[A-Z]:\\+homes?)\$?\\+([\w.-]*\w))",
     Pattern::Case::any);
 // As winbind and sssd make them. Groups: both folders, the domain if it is only capitals, and the user.
 const Pattern kDomainHome(
@@ -135,13 +135,13 @@ std::string without_private_folders(std::string_view original) {
         replace_chosen(original, kDomainHome, "<user>", [](const Match& match, std::string_view) {
             return is_a_domains_user(match) ? match[1] : std::string_view{};
         });
-    text = replace_chosen(text, kSharedHome, "<user>",
-                          [](const Match& match, std::string_view) { return match[1]; });
     for (const auto& pattern : kNamedFolders) {
         text = replace_chosen(text, pattern, "<user>", [](const Match& match, std::string_view) {
             return match[1] == "Personal" ? std::string_view{} : match[1];
         });
     }
+    text = replace_chosen(text, kSharedHome, "<user>",
+                          [](const Match& match, std::string_view) { return match[1]; });
     return kHomeFolder.replace_all(text, R"(\1<user>)");
 }
 

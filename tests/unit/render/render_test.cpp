@@ -256,6 +256,7 @@ TEST(Redact, RemovesWhatIsPrivate) {
         {R"(D:\home\memory\a.py wants memory)", R"(D:\home\<user>\a.py wants memory)"},
         {"/home/jo.local/anaconda3/x /home/Bob CUDA Error",
          "/home/<user>/anaconda3/x /home/<user> CUDA Error"},
+        {R"(C:\Users\jo bloggs\a.py)", R"(C:\Users\<user>\a.py)"},
         {"GPU-5f3a1c2e-1111-2222-3333-444455556666", "GPU-<uuid>"},
     };
     for (const auto& [note, expected] : cases) EXPECT_EQ(redacted_note(note), expected);
