@@ -51,7 +51,8 @@ def save(tmp_path):
 def unpack(folder, *tars):
     for one in tars:
         with tarfile.open(fileobj=io.BytesIO(one)) as archive:
-            archive.extractall(folder, filter="fully_trusted")
+            archive.extraction_filter = lambda member, _: member  # Debian 12's Python has no `filter`
+            archive.extractall(folder)
     return folder
 
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from skips import needs_machine_with, skip_unless_machine_has
 from tiny_binaries import fact, faults
 
 RTX_5090 = ("--gpu", "RTX 5090", "--driver", "570")
@@ -152,11 +153,10 @@ def test_what_is_not_judged_is_said(cuwhy, tmp_path):
     assert "name a GPU" in " ".join(cuwhy.json("check", tmp_path / "op0", "--driver", "570")["warnings"])
 
 
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@needs_machine_with("the CUDA toolkit", shutil.which("nvcc"))
 def test_nvcc_takes_the_edited_project(cuwhy, tmp_path):
     known = subprocess.run(["nvcc", "--list-gpu-code"], capture_output=True, text=True, check=True).stdout
-    if "sm_120" not in known:
-        pytest.skip("needs an nvcc that knows sm_120")
+    skip_unless_machine_has("an nvcc that knows sm_120", "sm_120" in known)
     files = make("-gencode arch=compute_30,code=sm_30 -gencode arch=compute_35,code=sm_35")
     fix = recipe(check(cuwhy, tmp_path, files))
     assert subprocess.run(["make"], cwd=tmp_path, capture_output=True, check=False).returncode != 0
