@@ -1,7 +1,7 @@
 """What the commands other than `explain` do with far too much, under caps of 1 GiB and 20 s of CPU time.
 
-Each input is tried under the size limit of its kind, where it costs most, or past it. A command must answer or
-refuse in words. The peer is `gzip -1`, on the same files.
+Each input is tried under the size limit of its kind, where it costs most, or past it. A command must
+answer or refuse in words. The peer is `gzip -1`, on the same files.
 """
 
 import os
