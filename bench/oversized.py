@@ -14,7 +14,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-MIB = 1 << 20
+from containers import MIB
+
 MEMORY_CAP, SECONDS_CAP = 1024 * MIB, 20
 SNAPSHOT = '{"schema": 1, "kind": "snapshot", "facts": ['
 POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n"
@@ -47,13 +48,12 @@ def filled(name: str, start: str, unit: str, mebibytes: float, end: str = "") ->
     return write
 
 
-def in_environment(*writers: Callable[[Path], None]) -> Callable[[Path], None]:
+def in_environment(fill_site: Callable[[Path], None]) -> Callable[[Path], None]:
     def write(folder: Path) -> None:
         site = folder / "env/lib/python3.12/site-packages"
         (site / "torch-2.8.0.dist-info").mkdir(parents=True)
         (folder / "env/pyvenv.cfg").write_text("home = /usr/bin\nversion = 3.12.1\n")
-        for writer in writers:
-            writer(site)
+        fill_site(site)
 
     return write
 

@@ -171,8 +171,7 @@ render::Page page_of(const Subjects& found, const std::string& question) {
 }
 
 void tell_of_exit_status(render::Page& page, std::string_view number) {
-    const auto signal =
-        signal_name(static_cast<int>(std::min<std::int64_t>(parse_integer(number).value_or(0), 256)) - 128);
+    const auto signal = signal_name(small_number(number) - 128);
     if (!signal.starts_with("SIG")) return;
     page.sections.push_back(
         {.heading = "as an exit status",

@@ -46,10 +46,10 @@ Result<Report> run_explain(const ExplainArguments& arguments) {
         bytes_read = done;
         if (!is_pasted) bar.update(name, done, total);
     });
-    if (const auto file =
-            is_pasted && paths.empty() ? app::file_dropped_on_terminal(*options.typed) : std::nullopt;
-        file && file != "-")
-        return run_explain({{*file}, arguments.options});
+    if (is_pasted && paths.empty()) {
+        const auto file = app::file_dropped_on_terminal(*options.typed);
+        if (file && file != "-") return run_explain({{*file}, arguments.options});
+    }
     if (report) app::hint_at_unread(*report, paths, bytes_read);
     return report;
 }

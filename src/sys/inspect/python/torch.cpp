@@ -116,6 +116,16 @@ void note_compiled_cudnn(Python& python, const std::string& folder) {
     }
 }
 
+void warn_if_only_listed(Python& python) {
+    const auto* listed = find_package(python.packages, "torch");
+    if (listed == nullptr) return;
+    // An editable install may reach its files through an import hook.
+    const auto origin = python.survey.host.head(parent_path(listed->metadata) + "/direct_url.json", 4096);
+    if (!contains(origin, "\"editable\""))
+        python.survey.warn("torch " + listed->version +
+                           " is listed as installed, but its files were not found");
+}
+
 }  // namespace
 
 bool holds_torch_kernels(std::string_view path) {
@@ -135,12 +145,7 @@ void note_torch_build(Survey& survey, std::string_view version_module, const std
 void survey_torch(Python& python) {
     auto& survey = python.survey;
     const auto folder = python.environment.module(survey.host, "torch");
-    // An editable install may reach its files through an import hook.
-    if (const auto* listed = find_package(python.packages, "torch");
-        listed != nullptr && folder.empty() &&
-        !contains(survey.host.head(parent_path(listed->metadata) + "/direct_url.json", 4096), "\"editable\""))
-        survey.warn("torch " + listed->version + " is listed as installed, but its files were not found");
-    if (folder.empty()) return;
+    if (folder.empty()) return warn_if_only_listed(python);
     note_torch_build(survey, survey.read(folder + "/version.py").value_or(""), folder + "/version.py");
     const bool for_cuda = survey.facts().version("torch.cuda").has_value();
     import_torch(python, folder, for_cuda && claim_framework(python.survey, "torch"));
