@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import conda_environment
+
 HOME = Path(os.environ.get("CUWHY_ENVS", Path(__file__).resolve().parents[1] / "build/envs")).resolve()
 FROM_PYPI = {
     "torch-1.13": ["torch==1.13.1", "numpy<2"],
@@ -37,7 +39,7 @@ STACKS = {
     "whisperx": "whisperx",
     "xgboost": "xgboost",
 }
-FROM_CONDA_FORGE = {"cuda-compat": ["cuda-compat-impl=595.45.04"], "conda-torch": ["pytorch=2.10.0=cuda129*"]}
+FROM_CONDA_FORGE = {"cuda-compat": ["cuda-compat-impl=595.45.04"], "conda-torch": ["pytorch 2.10.0 cuda129*"]}
 
 # The oldest that conda-forge and PyTorch both have, and the newest.
 WITH_OWN_PYTHON = {
@@ -47,20 +49,17 @@ WITH_OWN_PYTHON = {
 
 
 def installation(name: str) -> Path:
-    """The environment's folder. Raises FileNotFoundError if it needs micromamba, and there is none."""
+    """The environment's folder."""
     prefix = HOME / name
     if (prefix / ".complete").exists():
         return prefix
     shutil.rmtree(prefix, ignore_errors=True)
-    create = ["micromamba", "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge"]
     install = [str(prefix / "bin/python"), "-m", "pip", "install", "-q", "--no-compile", "--no-cache-dir"]
     if name in FROM_CONDA_FORGE:
-        subprocess.run(
-            create + FROM_CONDA_FORGE[name], env={**os.environ, "CONDA_OVERRIDE_CUDA": "12.9"}, check=True
-        )
+        conda_environment.install(prefix, FROM_CONDA_FORGE[name], cuda="12.9")
     elif name in WITH_OWN_PYTHON:
         version, packages = WITH_OWN_PYTHON[name]
-        subprocess.run([*create, f"python={version}", "pip"], check=True)
+        conda_environment.install(prefix, [f"python={version}", "pip"])
         subprocess.run(install + packages, check=True)
     else:
         subprocess.run([sys.executable, "-m", "venv", prefix], check=True)

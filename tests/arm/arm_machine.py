@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import conda_environment
 from installations import HOME
 
 MACHINE = HOME / "arm-machine"
@@ -48,30 +49,15 @@ def made_once(folder):
         (folder / ".complete").touch()
 
 
-def from_conda_forge(prefix, *arguments):
-    run(
-        "micromamba",
-        "create",
-        "-q",
-        "-y",
-        "-p",
-        prefix,
-        "--override-channels",
-        "-c",
-        "conda-forge",
-        *arguments,
-    )
-
-
 def machine():
     """The root. Its glibc is the oldest that PyTorch's wheels take."""
     with made_once(MACHINE) as is_wanted:
         if is_wanted:
-            from_conda_forge(glibc := MACHINE.with_name("arm-glibc"), "sysroot_linux-aarch64=2.28")
+            conda_environment.install(glibc := MACHINE.with_name("arm-glibc"), ["sysroot_linux-aarch64=2.28"])
             (glibc / "aarch64-conda-linux-gnu/sysroot").rename(MACHINE)
             shutil.rmtree(glibc)
             python = MACHINE / "opt/python"
-            from_conda_forge(python, "--platform", "linux-aarch64", f"python={PYTHON}", "pip")
+            conda_environment.install(python, [f"python={PYTHON}", "pip"], platform="linux-aarch64")
             for name in ("libz.so.1", "libstdc++.so.6", "libgcc_s.so.1"):  # every distribution has them
                 shutil.copy(python / "lib" / name, MACHINE / "lib64")
             for path, text in PROCESSOR.items():

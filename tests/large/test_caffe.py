@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import conda_environment
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -61,13 +62,10 @@ layers { name: "c" type: SOFTMAX bottom: "b" top: "c" }
 def caffe():
     # conda-forge's Caffe needs an OpenCV that the solver will not put beside it.
     prefix, opencv = ENVIRONMENTS / "caffe", ENVIRONMENTS / "caffe-opencv"
-    for folder, packages in (prefix, ["caffe"]), (opencv, ["--no-deps", "libopencv=4.2.0=py38_7"]):
-        if not (folder / "lib").exists():
-            if not shutil.which("micromamba"):
-                pytest.skip("micromamba is needed to install Caffe")
-            subprocess.run(
-                ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages], check=True
-            )
+    if not (prefix / "lib").exists():
+        conda_environment.install(prefix, ["caffe"])
+    if not (opencv / "lib").exists():
+        conda_environment.install(opencv, ["libopencv ==4.2.0 py38_7"], dependencies=False)
 
     def run(model):
         return subprocess.run(

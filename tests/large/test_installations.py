@@ -54,16 +54,17 @@ MACHINES = [
 ]
 
 
-def installed(name):
-    if name == "conda-torch" and not shutil.which("micromamba"):
-        pytest.skip("needs micromamba")
-    return installation(name)
-
-
 @pytest.mark.parametrize(("name", "gpu", "driver", "expected"), MACHINES)
 def test_a_whole_installation(cuwhy, tmp_path, name, gpu, driver, expected):
     report = cuwhy.json(
-        "check", "--env", installed(name), "--gpu", gpu, "--driver", driver, env=clean_environment(tmp_path)
+        "check",
+        "--env",
+        installation(name),
+        "--gpu",
+        gpu,
+        "--driver",
+        driver,
+        env=clean_environment(tmp_path),
     )
     assert ([one["cause"] for one in report["diagnoses"]], report["warnings"]) == (expected, [])
     assert faults(report) == expected
@@ -71,7 +72,7 @@ def test_a_whole_installation(cuwhy, tmp_path, name, gpu, driver, expected):
 
 @pytest.mark.parametrize("name", ["torch-1.13", "torch-2.5.1", "torch-2.8.0", "torch-newest"])
 def test_the_table_says_what_the_wheel_holds(cuwhy, name):
-    snapshot = cuwhy.json("inspect", "--env", installed(name))
+    snapshot = cuwhy.json("inspect", "--env", installation(name))
     with open(ROOT / "knowledge/tables/torch-builds.tsv") as table:
         rows = {f"{row['version']}+{row['tag']}": row for row in csv.DictReader(table, delimiter="\t")}
     row = rows[fact(snapshot, "torch.version")]
@@ -86,7 +87,7 @@ def test_the_table_says_what_the_wheel_holds(cuwhy, name):
 
 @pytest.mark.parametrize("name", ["torch-1.13", "torch-2.5.1", "torch-2.8.0", "torch-newest", "conda-torch"])
 def test_the_libraries_are_those_that_import_loads(cuwhy, tmp_path, name):
-    prefix, environment = installed(name), clean_environment(tmp_path)
+    prefix, environment = installation(name), clean_environment(tmp_path)
     script = "import torch; print(torch.backends.cudnn.version()); print(open('/proc/self/maps').read())"
     shown = subprocess.check_output([prefix / "bin/python", "-c", script], env=environment, text=True).split()
     snapshot = cuwhy.json("inspect", "--env", prefix, env=environment)
@@ -111,12 +112,12 @@ def test_the_libraries_are_those_that_import_loads(cuwhy, tmp_path, name):
     ],
 )
 def test_architectures_equal_cuobjdumps(cuwhy, name, file):
-    (path,) = site_packages(installed(name)).glob(file)
+    (path,) = site_packages(installation(name)).glob(file)
     assert targets_as_listed(cuwhy.json("inspect", path)["files"][0]) == targets_by_cuobjdump(path) != set()
 
 
 def test_pytorchs_wheel_is_read_unextracted(cuwhy):
-    folder = installed("torch-2.5.1")
+    folder = installation("torch-2.5.1")
     if not list(folder.glob("torch-*.whl")):
         subprocess.run(
             [
@@ -148,9 +149,9 @@ def copy():
     made = []
 
     def make(name):
-        made.append(installed(name).with_name(name + "-broken"))
+        made.append(installation(name).with_name(name + "-broken"))
         shutil.rmtree(made[-1], ignore_errors=True)
-        subprocess.run(["cp", "-al", installed(name), made[-1]], check=True)
+        subprocess.run(["cp", "-al", installation(name), made[-1]], check=True)
         return made[-1]
 
     yield make
@@ -198,9 +199,9 @@ def test_removed_nccl_or_the_systems_in_its_place(cuwhy, copy):
     ],
 )
 def test_an_older_copy_in_the_way(cuwhy, name, file, setting, fails):
-    old = site_packages(installed("old-libraries")) / "nvidia" / file
+    old = site_packages(installation("old-libraries")) / "nvidia" / file
     report, error = import_and_check(
-        cuwhy, installed(name), "import torch", **{setting: old if setting == "LD_PRELOAD" else old.parent}
+        cuwhy, installation(name), "import torch", **{setting: old if setting == "LD_PRELOAD" else old.parent}
     )
     assert faults(report) == ["library-conflict"] * fails
     if fails:
@@ -212,9 +213,9 @@ def test_an_older_copy_in_the_way(cuwhy, name, file, setting, fails):
     ("name", "other", "fails"), [("torch-2.8.0", "torch-2.5.1", True), ("torch-2.5.1", "torch-2.8.0", False)]
 )
 def test_another_cudnn_on_the_library_path(cuwhy, name, other, fails):
-    folder = site_packages(installed(other)) / "nvidia/cudnn/lib"
+    folder = site_packages(installation(other)) / "nvidia/cudnn/lib"
     report, error = import_and_check(
-        cuwhy, installed(name), "import torch; torch.backends.cudnn.version()", LD_LIBRARY_PATH=folder
+        cuwhy, installation(name), "import torch; torch.backends.cudnn.version()", LD_LIBRARY_PATH=folder
     )
     assert faults(report) == ["library-conflict"] * fails
     assert not fails or (
@@ -227,7 +228,7 @@ def test_another_torchs_torchvision(cuwhy, copy, name, other):
     site = site_packages(prefix := copy(name))
     for folder in site.glob("torchvision*"):
         shutil.rmtree(folder)
-    subprocess.run(["cp", "-al", *site_packages(installed(other)).glob("torchvision*"), site], check=True)
+    subprocess.run(["cp", "-al", *site_packages(installation(other)).glob("torchvision*"), site], check=True)
     report, _ = import_and_check(cuwhy, prefix, "import torchvision")
     assert faults(report) == ["extension-abi-mismatch"]
     # torchvision swallows the loader's error, and fails later for want of an operator.
@@ -249,7 +250,7 @@ def test_cupy_and_onnxruntime_are_judged(cuwhy, tmp_path):
     report = cuwhy.json(
         "check",
         "--env",
-        installed("others"),
+        installation("others"),
         "--gpu",
         "GTX 1080 Ti",
         "--driver",

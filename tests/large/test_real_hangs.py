@@ -75,8 +75,8 @@ def bench_for(cuwhy):
 )
 def bench(request, bench_for):
     python, user = request.param
-    if not shutil.which("micromamba") or (USERS[user] and os.geteuid() != 0):
-        pytest.skip("needs micromamba, and root to become another user")
+    if USERS[user] and os.geteuid() != 0:
+        pytest.skip("needs root to become another user")
     return bench_for(python, USERS[user])
 
 

@@ -1,6 +1,5 @@
 """`run` and `check --live` with real frameworks and NVIDIA's real libcuda, on a machine with no GPU."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,8 +23,6 @@ def python_of(name, code):
 
 @pytest.fixture
 def real_driver():
-    if not shutil.which("micromamba"):
-        pytest.skip("needs micromamba")
     return installation("cuda-compat") / "cuda-compat"
 
 

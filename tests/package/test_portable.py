@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import conda_environment
 import pytest
 from every_command import COMMANDS, LOG, assert_runs, assert_serves
 from installed import ROOT, assert_diagnoses, assert_needs_only_glibc, output
@@ -86,8 +87,7 @@ def test_the_wheel_in_a_clean_environment(wheel, tmp_path):
 def test_the_python_package_on_python_3_6(wheel, tmp_path):
     old = PORTABLE / "python3.6"
     if not (old / "bin/ipython").exists():
-        packages = ["python=3.6", "pip", "ipython=5"]
-        output("micromamba", "create", "-y", "-p", old, "--override-channels", "-c", "conda-forge", *packages)
+        conda_environment.install(old, ["python=3.6", "pip", "ipython=5"])
     prefix = tmp_path / "environment"
     output(old / "bin/python", "-m", "venv", "--system-site-packages", "--without-pip", prefix)
     output(prefix / "bin/python", "-m", "pip", "install", "--no-index", wheel)
