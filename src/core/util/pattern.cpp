@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+#include <map>
 #include <memory>
 
 #include "util/pattern_screen.hpp"
@@ -13,21 +15,61 @@ re2::StringPiece piece(std::string_view text) {
     return {text.data(), text.size()};
 }
 
+re2::RE2::Options options_for(Pattern::Case letter_case) {
+    re2::RE2::Options options;
+    // Logs hold invalid UTF-8, which `.` would not match.
+    options.set_encoding(re2::RE2::Options::EncodingLatin1);
+    options.set_case_sensitive(letter_case == Pattern::Case::exact);
+    options.set_log_errors(false);
+    return options;
+}
+
+using GroupNumbers = std::map<std::string, int>;
+
+// At the first name that it meets, RE2 builds a table of all Unicode's letters: a twentieth of a paste's
+// time.
+std::string without_group_names(std::string_view source, GroupNumbers& numbers) {
+    std::string plain;
+    int groups = 0;
+    for (bool in_class = false; !source.empty();) {
+        std::size_t length = source[0] == '\\' ? 2 : 1;
+        if (in_class) {
+            in_class = source[0] != ']';
+        } else if (source[0] == '[') {
+            in_class = true;
+            length = source.starts_with("[^]") ? 3 : source.starts_with("[]") ? 2 : 1;
+        } else if (source.starts_with("(?P<") && source.find('>') != std::string_view::npos) {
+            numbers.emplace(source.substr(4, source.find('>') - 4), ++groups);
+            source.remove_prefix(source.find('>') + 1);
+            plain += '(';
+            continue;
+        } else if (source[0] == '(' && !source.starts_with("(?")) {
+            ++groups;
+        }
+        plain += source.substr(0, length);
+        source.remove_prefix(std::min(length, source.size()));
+    }
+    return plain;
+}
+
 }  // namespace
+
+struct Pattern::Compiled {
+    Compiled(std::string_view source, Case letter_case)
+        : regex(without_group_names(source, numbers), options_for(letter_case)) {}
+
+    GroupNumbers numbers;
+    re2::RE2 regex;
+};
 
 Pattern::~Pattern() {
     delete compiled_.load();
 }
 
-const re2::RE2& Pattern::compiled() const {
-    const re2::RE2* existing = compiled_.load(std::memory_order_acquire);
+const Pattern::Compiled& Pattern::compiled() const {
+    const Compiled* existing = compiled_.load(std::memory_order_acquire);
     if (existing != nullptr) return *existing;
-    re2::RE2::Options options;
-    // Logs hold invalid UTF-8, which `.` would not match.
-    options.set_encoding(re2::RE2::Options::EncodingLatin1);
-    options.set_case_sensitive(case_ == Case::exact);
-    options.set_log_errors(false);
-    auto fresh = std::make_unique<re2::RE2>(piece(source_), options);
+    auto fresh = std::make_unique<Compiled>(source_, case_);
     return compiled_.compare_exchange_strong(existing, fresh.get()) ? *fresh.release() : *existing;
 }
 
@@ -41,12 +83,12 @@ bool Pattern::is_screened_out(std::string_view text) const {
 
 bool Pattern::found_in(std::string_view text) const {
     if (is_screened_out(text)) return false;
-    return compiled().Match(piece(text), 0, text.size(), re2::RE2::UNANCHORED, nullptr, 0);
+    return compiled().regex.Match(piece(text), 0, text.size(), re2::RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Match> Pattern::search_from(std::string_view text, std::size_t start) const {
     if (is_screened_out(text)) return std::nullopt;
-    const auto& regex = compiled();
+    const auto& regex = compiled().regex;
     if (!regex.ok()) return std::nullopt;
     std::vector<re2::StringPiece> pieces(1 + regex.NumberOfCapturingGroups());
     const int count = static_cast<int>(pieces.size());
@@ -77,22 +119,26 @@ std::vector<Match> Pattern::search_all(std::string_view text) const {
 
 std::string Pattern::replace_all(std::string_view text, std::string_view replacement) const {
     std::string result(text);
-    if (!is_screened_out(text)) re2::RE2::GlobalReplace(&result, compiled(), piece(replacement));
+    if (!is_screened_out(text)) re2::RE2::GlobalReplace(&result, compiled().regex, piece(replacement));
     return result;
 }
 
 std::string_view Pattern::named(const Match& match, std::string_view name) const {
-    const auto& groups = compiled().NamedCapturingGroups();
+    const auto& groups = compiled().numbers;
     const auto found = groups.find(std::string(name));
     return found == groups.end() ? std::string_view{} : match[found->second];
 }
 
 bool Pattern::has_group(std::string_view name) const {
-    return compiled().NamedCapturingGroups().contains(std::string(name));
+    return compiled().numbers.contains(std::string(name));
 }
 
 std::string Pattern::error() const {
-    return compiled().error();
+    const re2::RE2 as_written(piece(source_), options_for(case_));
+    if (!as_written.ok()) return as_written.error();
+    const auto& [numbers, regex] = compiled();
+    const bool is_followed = regex.ok() && numbers == as_written.NamedCapturingGroups();
+    return is_followed ? "" : "its groups cannot be counted; write it without \\Q and [[:class:]]";
 }
 
 }  // namespace cuwhy

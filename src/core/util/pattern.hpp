@@ -6,10 +6,6 @@
 #include <string_view>
 #include <vector>
 
-namespace re2 {
-class RE2;
-}
-
 namespace cuwhy {
 
 // The groups of one match, as views into the searched text. Group 0 is the whole match.
@@ -44,13 +40,15 @@ public:
     std::string error() const;
 
 private:
-    const re2::RE2& compiled() const;
+    struct Compiled;
+
+    const Compiled& compiled() const;
     bool is_screened_out(std::string_view text) const;
     std::optional<Match> search_from(std::string_view text, std::size_t start) const;
 
     std::string_view source_;
     Case case_;
-    mutable std::atomic<const re2::RE2*> compiled_{nullptr};
+    mutable std::atomic<const Compiled*> compiled_{nullptr};
     mutable std::atomic<int> screenings_{0};
 };
 

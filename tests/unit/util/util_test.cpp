@@ -32,6 +32,18 @@ TEST(Pattern, MatchesInvalidUtf8AndEndsOnEmptyMatches) {
     EXPECT_EQ(named.named(*named.search("for sm_86."), "sm"), "86");
 }
 
+TEST(Pattern, NumbersItsNamedGroupsAsRe2Does) {
+    const Pattern pattern(R"(\((a)[(][]()][^](](?:b(?P<outer>c(?P<inner>d)))(?i)[\](](?P<last>e))");
+    EXPECT_EQ(pattern.error(), "");
+    const auto match = pattern.search("(a(]xbcd(E");
+    ASSERT_TRUE(match);
+    EXPECT_EQ(pattern.named(*match, "outer"), "cd");
+    EXPECT_EQ(pattern.named(*match, "inner"), "d");
+    EXPECT_EQ(pattern.named(*match, "last"), "E");
+    EXPECT_NE(Pattern("[[:alpha:](](?P<after>a)").error(), "");
+    EXPECT_NE(Pattern("(?P<two words>a)").error(), "");
+}
+
 TEST(Template, NeedsEveryValue) {
     const auto only_a = [](std::string_view name) {
         return name == "a" ? std::optional<std::string>("{b}") : std::nullopt;

@@ -72,8 +72,9 @@ std::vector<Build> torch_catalog(compat::Cpu cpu) {
     return builds;
 }
 
-std::vector<Build> tensorflow_catalog() {
+std::vector<Build> tensorflow_catalog(compat::Cpu cpu) {
     std::vector<Build> builds;
+    if (cpu == compat::Cpu::aarch64) return builds;
     for (const auto& row : knowledge::tensorflow_builds_table()) {
         auto build = build_from(Framework::tensorflow, row);
         build.version = build.version.first(2);
@@ -125,6 +126,12 @@ std::vector<Build> with_gpu_ranges(std::vector<Build> builds) {
     return builds;
 }
 
+template <auto builds_for, compat::Cpu cpu>
+const std::vector<Build>& made_once() {
+    static const auto builds = with_gpu_ranges(builds_for(cpu));
+    return builds;
+}
+
 }  // namespace
 
 ProgramId id_of(Framework framework) {
@@ -151,14 +158,13 @@ std::string Build::label() const {
 }
 
 const std::vector<Build>& catalog(Framework framework, compat::Cpu cpu) {
-    if (cpu == compat::Cpu::aarch64) {
-        static const std::array for_arm{with_gpu_ranges(torch_catalog(cpu)), std::vector<Build>{},
-                                        with_gpu_ranges(jax_catalog(cpu))};
-        return for_arm.at(static_cast<std::size_t>(framework));
-    }
-    static const std::array all{with_gpu_ranges(torch_catalog(cpu)), with_gpu_ranges(tensorflow_catalog()),
-                                with_gpu_ranges(jax_catalog(cpu))};
-    return all.at(static_cast<std::size_t>(framework));
+    constexpr auto kArm = compat::Cpu::aarch64;
+    constexpr auto kIntel = compat::Cpu::x86_64;
+    if (framework == Framework::torch)
+        return cpu == kArm ? made_once<torch_catalog, kArm>() : made_once<torch_catalog, kIntel>();
+    if (framework == Framework::jax)
+        return cpu == kArm ? made_once<jax_catalog, kArm>() : made_once<jax_catalog, kIntel>();
+    return cpu == kArm ? made_once<tensorflow_catalog, kArm>() : made_once<tensorflow_catalog, kIntel>();
 }
 
 std::optional<Installed> installed_framework(const Setup& setup) {
