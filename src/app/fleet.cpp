@@ -42,6 +42,7 @@ Result<Nodes> load_nodes(const std::vector<std::string>& paths, const host::Host
     std::map<std::string, int> namesakes;
     for (const auto& file : *files) {
         auto snapshot = load_snapshot(file, host);
+        if (snapshot && snapshot->facts.empty()) snapshot = Error{file + ": the snapshot has no facts"};
         if (snapshot) {
             nodes.push_back({snapshot->host, std::move(snapshot->facts)});
         } else {

@@ -19,6 +19,7 @@ struct Option {
     std::variant<bool*, std::string*, std::vector<std::string>*> target;
     std::vector<std::string> choices;
     bool hidden = false;
+    std::string short_name;
 };
 
 struct Command {

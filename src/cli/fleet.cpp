@@ -100,7 +100,10 @@ Command fleet_command() {
               "The pods' runtime class, or none; by default nvidia, if there is one", &pods.runtime_class},
              {"--privileged", "", "Make the pods privileged, where they get no GPUs otherwise",
               &pods.is_privileged},
-             {"--yes", "", "Do not ask before creating the pods", &arguments->yes}},
+             {.name = "--yes",
+              .help = "Do not ask before creating the pods",
+              .target = &arguments->yes,
+              .short_name = "-y"}},
         .run = [arguments] {
             const auto report = compare_fleet(*arguments);
             return report ? print_faults(*report, arguments->output) : print_error(report.error());

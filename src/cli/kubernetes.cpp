@@ -67,8 +67,11 @@ void add_kubernetes_flag(Words& arguments) {
 }  // namespace
 
 void add_kubectl_options(Command& command, kubectl::Reach& reach) {
-    command.options.push_back(
-        {"--namespace", "NAME", "The Kubernetes namespace; by default kubectl's", &reach.space});
+    command.options.push_back({.name = "--namespace",
+                               .value_name = "NAME",
+                               .help = "The Kubernetes namespace; by default kubectl's",
+                               .target = &reach.space,
+                               .short_name = "-n"});
     command.options.push_back({"--context", "NAME", "The context of kubectl to use", &reach.context});
     command.options.push_back(
         {"--kubeconfig", "FILE", "The configuration of kubectl to use", &reach.kubeconfig});

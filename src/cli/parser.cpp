@@ -13,9 +13,7 @@ namespace cuwhy::cli {
 namespace {
 
 void bind_option(CLI::App& app, const Option& option) {
-    const auto names = option.name == "--namespace" ? "-n,--namespace"
-                       : option.name == "--yes"     ? "-y,--yes"
-                                                    : option.name;
+    const auto names = option.short_name.empty() ? option.name : option.short_name + "," + option.name;
     CLI::Option* bound = nullptr;
     if (auto* const* flag = std::get_if<bool*>(&option.target)) {
         bound = app.add_flag(names, **flag, option.help);

@@ -1,5 +1,6 @@
 """What people in a hurry type: nothing is lost, and nothing that was not judged is called healthy."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -57,8 +58,10 @@ def test_the_wrong_folder_is_not_called_ok(cuwhy, tmp_path, option):
 def test_a_pytorch_without_its_files_is_not_called_ok(env):
     shutil.rmtree(env.site / "torch")
     assert any("its files were not found" in warning for warning in env.check()["warnings"])
-    (env.site / "torch-2.3.1.dist-info/direct_url.json").write_text('{"dir_info": {"editable": true}}')
-    assert not any("its files were not found" in warning for warning in env.check()["warnings"])
+    for editable in True, False:
+        origin = json.dumps({"dir_info": {"editable": editable}})
+        (env.site / "torch-2.3.1.dist-info/direct_url.json").write_text(origin)
+        assert any("its files were not found" in warning for warning in env.check()["warnings"]) != editable
 
 
 def test_a_snapshot_in_the_wrong_place_or_without_facts(cuwhy, tmp_path):
@@ -66,6 +69,8 @@ def test_a_snapshot_in_the_wrong_place_or_without_facts(cuwhy, tmp_path):
     path.write_text('{"schema": 1, "kind": "snapshot", "facts": []}')
     assert "--snapshot" in cuwhy.run("check", path).err
     assert "no facts" in cuwhy.json("check", "--snapshot", path)["warnings"][0]
+    compared = cuwhy.run("fleet", path)
+    assert compared.returncode == 2 and "no facts" in compared.err
 
 
 @pytest.mark.parametrize(

@@ -25,4 +25,9 @@ std::int64_t count_bytes(std::string_view text, Test counts) {
     return total + std::count_if(text.begin(), text.end(), counts);
 }
 
+// No more values than this lie within the brackets of a text in JSON or YAML.
+inline std::int64_t most_bracketed_values(std::string_view text) {
+    return count_bytes(text, [](char c) { return c == ',' || c == '[' || c == '{'; });
+}
+
 }  // namespace cuwhy

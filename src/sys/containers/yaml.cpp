@@ -10,6 +10,7 @@
 
 #include "formats/documents.hpp"
 #include "formats/limits.hpp"
+#include "util/count_bytes.hpp"
 
 namespace cuwhy::formats {
 namespace {
@@ -135,9 +136,7 @@ private:
 
 Result<Tree> read_yaml(std::string_view text, std::uint64_t first_line) try {
     // The library reads to a closing bracket before it hands over anything.
-    if (std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; }) >
-        kMostYamlValues)
-        return Error{kYamlTooLarge};
+    if (most_bracketed_values(text) > kMostYamlValues) return Error{kYamlTooLarge};
     // Before a last line feed, the library takes the end of the text for a closing quote.
     std::istringstream input{std::string(text.substr(0, text.find_last_not_of(" \t\r\n") + 1))};
     YAML::Parser parser(input);

@@ -35,8 +35,7 @@ std::string origin_in(const std::string& direct_url) {
     const auto record = nlohmann::json::parse(direct_url, nullptr, false);
     const auto address = without_login(text_at(record, "url"));
     if (address.empty()) return {};
-    const bool editable = member_at(member_at(record, "dir_info"), "editable") == true;
-    return (editable ? "an editable install of " : "installed from ") + address;
+    return (is_editable(direct_url) ? "an editable install of " : "installed from ") + address;
 }
 
 PythonPackage described(const host::Host& host, const Package& package) {
@@ -94,6 +93,11 @@ std::uint64_t size_below(const host::Host& host, const std::string& folder) {
 }
 
 }  // namespace
+
+bool is_editable(const std::string& direct_url) {
+    const auto record = nlohmann::json::parse(direct_url, nullptr, false);
+    return member_at(member_at(record, "dir_info"), "editable") == true;
+}
 
 std::vector<PythonPackage> Inventory::all_python() const {
     auto all = python;

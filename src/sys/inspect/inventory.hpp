@@ -30,6 +30,9 @@ struct Inventory {
     std::vector<PythonPackage> all_python() const;
 };
 
+// By the text of its direct_url.json.
+bool is_editable(const std::string& direct_url);
+
 // Fails if a record cannot be read, since its package would be lost in silence.
 Result<Inventory> take_inventory(const host::Host& host, const Environment& environment);
 // Of its files; for a Python that is no environment, only of its packages.

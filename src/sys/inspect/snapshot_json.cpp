@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "util/count_bytes.hpp"
+
 namespace cuwhy::inspect {
 namespace {
 
@@ -133,7 +135,7 @@ std::string write_snapshot(const Snapshot& snapshot) {
 Result<Snapshot> read_snapshot(std::string_view json) {
     // Each value takes memory, however few its bytes. The largest snapshot that can be read has fewer.
     constexpr std::ptrdiff_t kMostValues = 4'000'000;
-    if (std::ranges::count_if(json, [](char c) { return c == ',' || c == '[' || c == '{'; }) > kMostValues)
+    if (most_bracketed_values(json) > kMostValues)
         return Error{"too large for a snapshot, at over 4 million values"};
     try {
         return snapshot_from(nlohmann::json::parse(json));

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "host/c_strings.hpp"
 #include "host/descriptor.hpp"
 
 namespace cuwhy::host {
@@ -24,14 +25,6 @@ struct Capture {
     std::string text;
 };
 using Captures = std::array<Capture, 2>;
-
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-    std::vector<char*> pointers;
-    pointers.reserve(strings.size() + 1);
-    for (auto& text : strings) pointers.push_back(text.data());
-    pointers.push_back(nullptr);
-    return pointers;
-}
 
 Result<pid_t> spawn(std::vector<std::string> arguments, const Variables& variables, Captures& captures) {
     for (auto& capture : captures) {

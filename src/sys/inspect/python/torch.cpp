@@ -2,6 +2,7 @@
 
 #include "inspect/defines.hpp"
 #include "inspect/files/summary.hpp"
+#include "inspect/inventory.hpp"
 #include "inspect/loader/versions.hpp"
 #include "inspect/python/python.hpp"
 #include "util/path.hpp"
@@ -121,7 +122,7 @@ void warn_if_only_listed(Python& python) {
     if (listed == nullptr) return;
     // An editable install may reach its files through an import hook.
     const auto origin = python.survey.host.head(parent_path(listed->metadata) + "/direct_url.json", 4096);
-    if (!contains(origin, "\"editable\""))
+    if (!is_editable(origin))
         python.survey.warn("torch " + listed->version +
                            " is listed as installed, but its files were not found");
 }

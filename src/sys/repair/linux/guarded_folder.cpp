@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "host/c_strings.hpp"
 #include "host/descriptor.hpp"
 
 namespace cuwhy::repair {
@@ -55,12 +56,6 @@ void handle_endings(void (*handler)(int)) {
     if (last != kKeepFolder) clear_folder(path, is_ours);
     clear_folder(scratch, true);
     _exit(0);
-}
-
-std::vector<char*> as_c_list(std::vector<std::string>& strings) {
-    std::vector<char*> pointers(strings.size() + 1, nullptr);
-    for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
-    return pointers;
 }
 
 // A second process does the clearing: it outlives even our SIGKILL.
@@ -124,8 +119,8 @@ WatchedFolder::~WatchedFolder() {
 Result<int> WatchedFolder::run(std::vector<std::string> command, const host::Variables& variables) const {
     std::vector<std::string> settings;
     for (const auto& [name, value] : variables) settings.push_back(name + "=" + value);
-    const auto arguments = as_c_list(command);
-    const auto environment = as_c_list(settings);
+    const auto arguments = host::c_strings(command);
+    const auto environment = host::c_strings(settings);
     const pid_t pid = fork();
     if (pid < 0) return host::system_error("cannot start a process", errno);
     if (pid == 0) {

@@ -7,19 +7,11 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "host/c_strings.hpp"
 #include "watch/relay/linux/descriptors.hpp"
 #include "watch/relay/supervisor.hpp"
 
 namespace cuwhy::watch {
-namespace {
-
-std::vector<char*> null_terminated(std::vector<std::string>& strings) {
-    std::vector<char*> pointers(strings.size() + 1, nullptr);
-    for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
-    return pointers;
-}
-
-}  // namespace
 
 const InheritedSignals& take_over_process() {
     static const InheritedSignals inherited = [] {
@@ -42,8 +34,8 @@ Result<pid_t> spawn_job(const Job& job, const Plumbing& plumbing) {
     std::vector<std::string> words = job.command;
     std::vector<std::string> settings;
     for (const auto& [name, value] : job.variables) settings.push_back(name + "=" + value);
-    const auto arguments = null_terminated(words);
-    const auto environment = null_terminated(settings);
+    const auto arguments = host::c_strings(words);
+    const auto environment = host::c_strings(settings);
     auto exec_error = make_pipe();
     if (!exec_error) return Error{exec_error.error().message};
 
