@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from ctypes.util import find_library
 from pathlib import Path
 
@@ -126,10 +127,10 @@ BREAKAGES = {
 class Shell:
     """Runs commands in an activated environment, and keeps what they export."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, cache):
         self.folder = folder
         self.variables = {name: value for name, value in os.environ.items() if not name.startswith("LD_")}
-        self.variables |= {"HOME": str(folder), "UV_CACHE_DIR": output("uv", "cache", "dir").strip()}
+        self.variables |= {"HOME": str(folder), "UV_CACHE_DIR": cache}
         self.run(f"uv venv --python {sys.executable} env; . env/bin/activate")
 
     def run(self, command):
@@ -145,9 +146,16 @@ def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
 
 
+@pytest.fixture(scope="module")
+def uv_cache():
+    """It grows to tens of GB, so it is not the user's, and goes with the module."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
 @pytest.fixture
-def shell(tmp_path):
-    yield Shell(tmp_path)
+def shell(tmp_path, uv_cache):
+    yield Shell(tmp_path, uv_cache)
     shutil.rmtree(tmp_path)
 
 

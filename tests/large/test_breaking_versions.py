@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from test_breakages import cuwhy, shell  # noqa: F401
+from test_breakages import cuwhy, shell, uv_cache  # noqa: F401
 
 # ruff: noqa: F811
 TORCH = "torch==2.8.0 numpy"
