@@ -1,4 +1,7 @@
-"""`cuwhy explain` beside ripgrep and wc on a long log, and beside Python's start-up on a paste."""
+"""`cuwhy explain` beside ripgrep and wc on a long log, and beside Python's start-up on a paste.
+
+Given folders, it times each of their logs under 1 MiB instead.
+"""
 
 import os
 import random
@@ -114,7 +117,25 @@ def compare_on_pastes(cuwhy: str) -> None:
         print(f"| {name} | {median * 1e3:.1f} | {slow * 1e3:.1f} |")
 
 
+def compare_on_whole_logs(cuwhy: str, folders: list[str]) -> None:
+    def wall(command: list[str]) -> float:
+        start = time.perf_counter()
+        subprocess.run(command, capture_output=True)
+        return time.perf_counter() - start
+
+    paths = [path for folder in folders for path in Path(folder).rglob("*")]
+    logs = [str(path) for path in paths if path.is_file() and path.stat().st_size < MIB]
+    ripgrep = ["rg", "-c", "-i", "-F", *(f"--regexp={word}" for word in ERROR_WORDS.split(","))]
+    print(f"| {len(logs):,} logs | median ms | slowest ms | over 100 ms |\n| --- | --- | --- | --- |")
+    for name, command in ("cuwhy explain", [cuwhy, "explain"]), ("rg -c -i -F", ripgrep):
+        times = [min(wall([*command, log]) for _ in range(2)) * 1e3 for log in logs]
+        slow = sum(one > 100 for one in times)
+        print(f"| `{name}` | {statistics.median(times):.1f} | {max(times):.0f} | {slow} |")
+
+
 def main() -> None:
+    if sys.argv[1:]:
+        return compare_on_whole_logs(os.environ["CUWHY"], sys.argv[1:])
     cuwhy, block, ending = (
         os.environ["CUWHY"],
         healthy_block(),

@@ -39,7 +39,10 @@ STACKS = {
     "whisperx": "whisperx",
     "xgboost": "xgboost",
 }
-FROM_CONDA_FORGE = {"cuda-compat": ["cuda-compat-impl=595.45.04"], "conda-torch": ["pytorch ==2.10.0 cuda129*"]}
+FROM_CONDA_FORGE = {
+    "cuda-compat": ["cuda-compat-impl=595.45.04"],
+    "conda-torch": ["pytorch ==2.10.0 cuda129*"],
+}
 
 # The oldest that conda-forge and PyTorch both have, and the newest.
 WITH_OWN_PYTHON = {
