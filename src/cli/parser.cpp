@@ -112,9 +112,10 @@ int dispatch(std::vector<std::string> arguments) {
         "Examples:\n  cuwhy train.log\n  cuwhy check\n  cuwhy run -- python train.py\n\n"
         "`cuwhy COMMAND --help` shows a command's options, with examples.");
     for (const auto& command : commands) {
+        if (chosen != commands.end() && &command != &*chosen) continue;
         auto* subcommand = app.add_subcommand(command.name, command.summary);
         if (command.summary.empty()) subcommand->group("");
-        if (chosen == commands.end() || &command != &*chosen) continue;
+        if (chosen == commands.end()) continue;
         subcommand->footer("Examples:\n  " + join(command.examples, "\n  "));
         for (const auto& option : command.options) bind_option(*subcommand, option);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "util/text.hpp"
 
@@ -25,48 +26,55 @@ public:
         std::ranges::transform(text_, text_.begin(), blurred);
     }
 
-    bool passes() { return alternatives(0) != kNowhere || is_unsure_ || !rest_.empty(); }
+    bool passes() { return alternatives(0, false) != kNowhere || is_unsure_ || !rest_.empty(); }
 
 private:
-    std::size_t alternatives(std::size_t start) {
-        auto end = sequence(start);
-        while (take('|')) end = std::min(end, sequence(start));
+    // Where `is_anchored`, the part can start only at the start of the text.
+    std::size_t alternatives(std::size_t start, bool is_anchored) {
+        auto end = sequence(start, is_anchored);
+        while (take('|')) end = std::min(end, sequence(start, is_anchored));
         return end;
     }
 
-    std::size_t sequence(std::size_t at) {
+    std::size_t sequence(std::size_t at, bool is_anchored) {
         std::string literal;
         const auto find_literal = [&] {
             if (literal.empty()) return;
-            at = text_.find(literal, at);
+            at = is_anchored && !text_.starts_with(literal) ? kNowhere : text_.find(literal, at);
+            is_anchored = false;
             if (at != kNowhere) at += literal.size();
             literal.clear();
         };
         while (!rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
             if (take('(')) {
                 find_literal();
-                const auto end = group(at);
+                const auto end = group(at, std::exchange(is_anchored, false));
                 if (repetition() != Repetition::optional) at = end;
                 continue;
             }
+            const bool is_an_anchor = rest_[0] == '^';
             const bool is_a_digit = rest_.starts_with("\\d");
             const auto byte = atom();
             const auto times = repetition();
             if (byte && times != Repetition::optional) literal += blurred(*byte);
-            if (!byte || times != Repetition::once) find_literal();
+            if (byte && times == Repetition::once) continue;
+            find_literal();
+            is_anchored = is_an_anchor && times == Repetition::once;
             if (is_a_digit && times != Repetition::optional) at = text_.find_first_of("0123456789", at);
         }
         find_literal();
         return at;
     }
 
-    std::size_t group(std::size_t start) {
+    std::size_t group(std::size_t start, bool is_anchored) {
         if (take('?')) {
             const auto opening = rest_.find_first_of(":>)");
             is_unsure_ |= opening == kNowhere || rest_[opening] == ')';
+            // With the flag m, each line has a start.
+            is_unsure_ |= !rest_.starts_with('P') && contains(rest_.substr(0, opening), "m");
             skip(opening == kNowhere ? rest_.size() : opening + 1);
         }
-        const auto end = alternatives(start);
+        const auto end = alternatives(start, is_anchored);
         is_unsure_ |= !take(')');
         return end;
     }
