@@ -112,3 +112,9 @@ def test_a_folder_tells_that_it_has_more_than_logs(cuwhy, tmp_path):
 def test_a_page_that_only_its_scripts_fill_is_not_called_read(cuwhy):
     page = f"<!DOCTYPE html><html><body><script>show({OOM!r})</script></body></html>"
     assert "no text" in cuwhy.explain(page)["warnings"][0]
+
+
+@pytest.mark.parametrize("name", ["run", "check", "fix"])
+def test_a_log_that_is_named_like_a_command_is_read(cuwhy, tmp_path, name):
+    (tmp_path / name).write_text(OOM)
+    assert cuwhy.json("explain", name, cwd=tmp_path)["failure"]["source"] == name
