@@ -5,6 +5,7 @@
 #include <climits>
 #include <thread>
 
+#include "app/site.hpp"
 #include "inspect/inspect.hpp"
 #include "inspect/python/windows_layout.hpp"
 #include "util/path.hpp"
@@ -115,7 +116,8 @@ Facts gpus_now() {
 void add_running_job(const watch::Job& job, const watch::Observations& seen, const MachineOptions& options,
                      watch::Duration period, watch::Testimony& testimony) {
     watch::tell_of_gpus(seen, period, testimony);
-    testimony.evidence.facts.add_all(machine_of_job(job, seen, testimony.evidence, options).facts);
+    const Snapshot machine = machine_of_job(job, seen, testimony.evidence, options);
+    testimony.evidence.facts.add_all(without_overruled_loans(machine.facts, testimony.evidence.facts));
 }
 
 std::vector<watch::Activity> look_at_hang(int pid, bool known_silent, watch::Testimony& testimony) {

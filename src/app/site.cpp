@@ -63,7 +63,10 @@ void lend_sites_gpus(const inspect::Site& site, const MachineOptions& options, S
 
 Facts without_overruled_loans(const Facts& machine, const Facts& log) {
     const bool shows_driver = log.has("driver.version") || log.has("driver.cuda");
+    // The allocator knows what it had; a card's name tells neither its variant nor a slice of it.
+    const bool shows_size = log.has("memory.requested") && log.has("gpu.memory.total");
     return machine.where([&](const Fact& fact) {
+        if (shows_size && fact.name == "gpu.memory.total" && fact.origin == Origin::given) return false;
         return !is_lent(fact) || !(fact.name.starts_with("gpu.") ? shows_a_gpu(log) : shows_driver);
     });
 }

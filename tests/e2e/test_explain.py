@@ -75,6 +75,19 @@ def test_the_allocator_knows_the_size_better_than_a_cards_name(cuwhy, gpu):
     assert leader["cause"] == "out-of-memory" and "of 15.78 GiB" in json.dumps(leader)
 
 
+def test_the_allocators_size_holds_for_a_later_error_and_a_running_process(cuwhy, tmp_path):
+    log = tmp_path / "job.log"
+    log.write_text(OOM.format("14.50"))
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as job:
+        report = cuwhy.json("explain", "--pid", job.pid, "--gpu", "H100", log)
+    assert "of 15.78 GiB" in json.dumps(report["diagnoses"][0])
+
+    later = "RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`\n"
+    outlived = OOM.format("3.00").replace("15.78", "3.81").replace("RuntimeError", "WARNING: skipping batch")
+    report = cuwhy.explain(outlived + STEPS * 40 + later, "--gpu", "RTX 3090")
+    assert causes(report)[0] == "out-of-memory"
+
+
 def test_the_program_is_shown_its_own_frame(cuwhy):
     report = cuwhy.explain(ASSERTION + TRACEBACK + "RuntimeError: CUDA error: device-side assert triggered\n")
     leader = report["diagnoses"][0]

@@ -43,15 +43,6 @@ def failing_with(text):
     return python(f"import sys; print('step 1'); sys.exit({text!r})")
 
 
-def test_the_allocator_knows_the_size_better_than_a_cards_name(cuwhy, tmp_path):
-    error = (
-        "RuntimeError: CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 15.78 GiB total capacity; "
-        "14.50 GiB already allocated; 8.00 MiB free; 14.50 GiB reserved in total by PyTorch)"
-    )
-    leader = watch(cuwhy, tmp_path, failing_with(error), "--gpu", "H100").leader
-    assert leader["cause"] == "out-of-memory" and "of 15.78 GiB" in json.dumps(leader)
-
-
 def test_the_diagnosis_follows_on_standard_error(cuwhy, tmp_path):
     done = watch(cuwhy, tmp_path, failing_with(ASSERTION))
     assert (done.returncode, done.out) == (1, "step 1\n")

@@ -25,16 +25,6 @@ bool lacks_firm(const Facts& facts, const FactName& name) {
     return fact == nullptr || !fact->firm();
 }
 
-// The allocator knows what it had; a card's name tells neither its variant nor a slice of it.
-Facts without_usual_sizes(Facts facts) {
-    const auto is_usual = [](const Fact& fact) {
-        return fact.name == "gpu.memory.total" && fact.origin == Origin::given;
-    };
-    if (!facts.has("memory.requested") || std::ranges::none_of(facts, is_usual)) return facts;
-    Facts rest = facts.where(std::not_fn(is_usual));
-    return rest.has("gpu.memory.total") ? rest : facts;
-}
-
 void infer_gpus(Facts& facts) {
     Facts found;
     const bool capability_given =
@@ -305,7 +295,7 @@ Facts infer(Facts facts, const std::vector<Frame>& frames) {
     if (lacks_firm(facts, "torch.version")) {
         if (auto dated = date_torch(frames, facts.version("torch.version"))) facts.add(std::move(*dated));
     }
-    facts = without_usual_sizes(without_other_arm_machines(std::move(facts)));
+    facts = without_other_arm_machines(std::move(facts));
     infer_gpus(facts);
     infer_jetpack(facts);
     infer_platform(facts);
