@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -79,7 +80,8 @@ def installed_by(command):
 @pytest.mark.parametrize("wanted", REQUESTS)
 def test_uv_resolves_every_prescription(wanted, cpu):
     points = {"no set": 0, "from PyPI": 0, "from another index": 0}
-    unresolved = []
+    resolutions = {}
+    pool = ThreadPoolExecutor(8)  # uv mostly waits for the index
     for (command, python), count in distinct_prescriptions(wanted, cpu).items():
         if not command:
             points["no set"] += count
@@ -89,9 +91,14 @@ def test_uv_resolves_every_prescription(wanted, cpu):
         if "-f" in options:  # JAX's builds for CUDA 11 have no twin on PyPI
             continue
         # PyPI's flavour stands in for the others, which differ from it only in NVIDIA's wheels.
-        done = resolve([re.sub(r"\+cu\d+$", "", word) for word in requirements], python, cpu)
-        if done.returncode != 0:
-            unresolved.append(f"Python {python}: {command}\n{done.stderr[-600:]}")
+        from_pypi = [re.sub(r"\+cu\d+$", "", word) for word in requirements]
+        resolutions[f"Python {python}: {command}"] = pool.submit(resolve, from_pypi, python, cpu)
+    pool.shutdown()
+    unresolved = [
+        f"{asked}\n{job.result().stderr[-600:]}"
+        for asked, job in resolutions.items()
+        if job.result().returncode
+    ]
     print(wanted, cpu, points)
     assert (points["from PyPI"] > 0) != (cpu == "aarch64" and wanted in NOT_FOR_ARM)
     assert unresolved == []
