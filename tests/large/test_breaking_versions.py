@@ -77,6 +77,10 @@ def test_the_first_fix_gives_a_set_that_imports_and_passes(cuwhy, shell, name):
     print(fault["summary"], fault["fixes"][0], sep="\n")
     assert fault["cause"] == cause
     shell.run(fault["fixes"][0]["command"])
+    # Such a fix says that a second step may follow. A cuDNN of the system's spares it.
+    if "`cuwhy check` then says" in fault["fixes"][0].get("note", "") and (left := faults()):
+        assert [one["cause"] for one in left] == ["library-missing"]
+        shell.run(left[0]["fixes"][0]["command"])
 
     assert [one["summary"] for one in faults()] == []
     if use == VLLM:
