@@ -12,6 +12,12 @@
 namespace cuwhy::cli {
 namespace {
 
+CLI::App& add_command(CLI::App& app, const Command& command) {
+    auto* subcommand = app.add_subcommand(command.name, command.summary);
+    if (command.summary.empty()) subcommand->group("");
+    return *subcommand;
+}
+
 void bind_option(CLI::App& app, const Option& option) {
     const auto names = option.short_name.empty() ? option.name : option.short_name + "," + option.name;
     CLI::Option* bound = nullptr;
@@ -111,15 +117,15 @@ int dispatch(std::vector<std::string> arguments) {
     app.footer(
         "Examples:\n  cuwhy train.log\n  cuwhy check\n  cuwhy run -- python train.py\n\n"
         "`cuwhy COMMAND --help` shows a command's options, with examples.");
-    for (const auto& command : commands) {
-        if (chosen != commands.end() && &command != &*chosen) continue;
-        auto* subcommand = app.add_subcommand(command.name, command.summary);
-        if (command.summary.empty()) subcommand->group("");
-        if (chosen == commands.end()) continue;
-        subcommand->footer("Examples:\n  " + join(command.examples, "\n  "));
-        for (const auto& option : command.options) bind_option(*subcommand, option);
+    if (chosen == commands.end()) {
+        for (const auto& command : commands) add_command(app, command);
+    } else {
+        // It alone, or CLI11 would take a file called `run` for a second command.
+        auto& subcommand = add_command(app, *chosen);
+        subcommand.footer("Examples:\n  " + join(chosen->examples, "\n  "));
+        for (const auto& option : chosen->options) bind_option(subcommand, option);
+        if (chosen->wrapped != nullptr) split_off_wrapped(*chosen, arguments);
     }
-    if (chosen != commands.end() && chosen->wrapped != nullptr) split_off_wrapped(*chosen, arguments);
     try {
         app.parse(expanded_and_reversed(arguments));
     } catch (const CLI::ParseError& error) {

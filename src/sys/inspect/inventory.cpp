@@ -30,12 +30,16 @@ std::vector<std::string> modules_in(std::string_view record, const std::string& 
     return {modules.begin(), modules.end()};
 }
 
+bool says_editable(const nlohmann::json& direct_url) {
+    return member_at(member_at(direct_url, "dir_info"), "editable") == true;
+}
+
 // PEP 610.
 std::string origin_in(const std::string& direct_url) {
     const auto record = nlohmann::json::parse(direct_url, nullptr, false);
     const auto address = without_login(text_at(record, "url"));
     if (address.empty()) return {};
-    return (is_editable(direct_url) ? "an editable install of " : "installed from ") + address;
+    return (says_editable(record) ? "an editable install of " : "installed from ") + address;
 }
 
 PythonPackage described(const host::Host& host, const Package& package) {
@@ -95,8 +99,7 @@ std::uint64_t size_below(const host::Host& host, const std::string& folder) {
 }  // namespace
 
 bool is_editable(const std::string& direct_url) {
-    const auto record = nlohmann::json::parse(direct_url, nullptr, false);
-    return member_at(member_at(record, "dir_info"), "editable") == true;
+    return says_editable(nlohmann::json::parse(direct_url, nullptr, false));
 }
 
 std::vector<PythonPackage> Inventory::all_python() const {
