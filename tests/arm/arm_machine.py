@@ -85,7 +85,13 @@ def environment(name):
     with made_once(prefix) as is_wanted:
         if is_wanted:
             install = [Path(sys.executable).with_name("uv"), "pip", "install", "-q", "--only-binary", ":all:"]
-            install += ["--python-platform", "aarch64-manylinux_2_28", "--python-version", PYTHON]
+            install += [
+                "--no-cache",
+                "--python-platform",
+                "aarch64-manylinux_2_28",
+                "--python-version",
+                PYTHON,
+            ]
             install += ["--target", site_packages(make_venv(prefix)), *["--no-deps"] * (name != "torch")]
             run(*install, *WHEELS[name].split())
     return prefix

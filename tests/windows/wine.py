@@ -34,7 +34,7 @@ def installed(name, *pins):
     """A site-packages of real wheels, made once."""
     site = HOME / "windows" / name
     if not site.exists():
-        options = "-q --python-platform windows --python-version 3.11 --only-binary :all:".split()
+        options = "-q --no-cache --python-platform windows --python-version 3.11 --only-binary :all:".split()
         subprocess.run(["uv", "pip", "install", "--target", f"{site}.new", *options, *pins], check=True)
         Path(f"{site}.new").rename(site)
     return site
