@@ -3,7 +3,16 @@
 #include <string>
 #include <vector>
 
+#include "host/host.hpp"
+
 namespace cuwhy::host {
+
+// Each as NAME=value.
+inline std::vector<std::string> settings_of(const Variables& variables) {
+    std::vector<std::string> settings;
+    for (const auto& [name, value] : variables) settings.push_back(name + "=" + value);
+    return settings;
+}
 
 // As exec takes its arguments and variables. It points into `strings`.
 inline std::vector<char*> c_strings(std::vector<std::string>& strings) {

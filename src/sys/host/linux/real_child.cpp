@@ -33,8 +33,7 @@ Result<pid_t> spawn(std::vector<std::string> arguments, const Variables& variabl
         capture.reader = Descriptor(ends[0]);
         capture.writer = Descriptor(ends[1]);
     }
-    std::vector<std::string> settings;
-    for (const auto& [name, value] : variables) settings.push_back(name + "=" + value);
+    auto settings = settings_of(variables);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

@@ -117,8 +117,7 @@ WatchedFolder::~WatchedFolder() {
 }
 
 Result<int> WatchedFolder::run(std::vector<std::string> command, const host::Variables& variables) const {
-    std::vector<std::string> settings;
-    for (const auto& [name, value] : variables) settings.push_back(name + "=" + value);
+    auto settings = host::settings_of(variables);
     const auto arguments = host::c_strings(command);
     const auto environment = host::c_strings(settings);
     const pid_t pid = fork();

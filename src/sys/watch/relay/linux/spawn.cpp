@@ -32,8 +32,7 @@ const InheritedSignals& take_over_process() {
 Result<pid_t> spawn_job(const Job& job, const Plumbing& plumbing) {
     const auto& inherited = take_over_process();
     std::vector<std::string> words = job.command;
-    std::vector<std::string> settings;
-    for (const auto& [name, value] : job.variables) settings.push_back(name + "=" + value);
+    auto settings = host::settings_of(job.variables);
     const auto arguments = host::c_strings(words);
     const auto environment = host::c_strings(settings);
     auto exec_error = make_pipe();
