@@ -128,6 +128,32 @@ def test_a_binary_member_is_skipped_with_a_warning(cuwhy):
     assert "lib.so: skipped, as it is an ELF binary" in report["warnings"][0]
 
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0a" * 32 + b"\nsize 5120\n"
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_a_log_that_git_has_not_fetched_is_unreadable(cuwhy, tmp_path, line_end):
+    (tmp_path / "job.log").write_bytes(LFS_POINTER.replace(b"\n", line_end))
+    for given in (tmp_path / "job.log", tmp_path):
+        done = cuwhy.run("explain", given)
+        assert done.returncode == 2
+        assert "git lfs pull" in done.err
+
+
+def test_a_pointer_hides_no_other_text(cuwhy):
+    assert causes(cuwhy.explain(LFS_POINTER + RAW)) == causes(cuwhy.explain(RAW))
+    report = cuwhy.explain(zipped({"old.log": LFS_POINTER, "job.log": RAW, "model.safetensors": LFS_POINTER}))
+    assert causes(report) == causes(cuwhy.explain(RAW))
+    assert [("old.log" in warning, "more" in warning) for warning in report["warnings"]] == [(True, False)]
+
+
+def test_a_notebook_whose_outputs_were_cleared_is_not_called_healthy(cuwhy):
+    cleared = notebook({"cell_type": "code", "outputs": [], "source": ["train()"]})
+    assert "holds no output" in cuwhy.explain(cleared)["warnings"][0]
+    assert cuwhy.explain(notebook(code_cell({"output_type": "stream", "text": "done"})))["warnings"] == []
+    assert cuwhy.explain(zipped({"plots.ipynb": cleared, "job.log": RAW}))["warnings"] == []
+
+
 def test_a_file_that_yields_nothing_is_unreadable(cuwhy, tmp_path):
     path = tmp_path / "job.log.gz"
     path.write_bytes(gzip.compress(RAW)[:10] + b"\xff" * 20)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "util/count_bytes.hpp"
+#include "util/pattern.hpp"
 
 namespace cuwhy::formats {
 
@@ -39,6 +40,11 @@ std::string_view known_binary_kind(std::string_view head) {
         return "a safetensors file";
     }
     return {};
+}
+
+bool is_git_lfs_pointer(std::string_view text) {
+    static const Pattern fields(R"(^[^\n]*\n(?:ext-.*\n)*oid sha256:[0-9a-f]{64}\r?\nsize \d+\s*$)");
+    return text.starts_with("version https://git-lfs.github.com/spec/v1") && fields.found_in(text);
 }
 
 bool looks_binary(std::string_view head) {

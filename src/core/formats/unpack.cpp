@@ -181,6 +181,9 @@ private:
         if (!walked) problem(name, walked.error());
     }
 
+    // By the user, and not found in a folder or an archive.
+    bool was_named(const std::string& member) const { return found_as_.empty() && member.empty(); }
+
     Named name_tells(const std::string& member) const {
         return named_as(member.empty() ? found_as_ : std::string_view(member));
     }
@@ -202,12 +205,10 @@ private:
             passed_over_ = true;
             return;
         }
+        if (is_git_lfs_pointer(head)) return skip(member, "only a pointer of Git LFS (run `git lfs pull`)");
         if (is_mail(head)) return read_mailbox(input, member);
         read_any_ = true;
-        if (is_notebook(head)) {
-            if (const auto done = read_notebook(input, member, sink_); !done) problem(member, done.error());
-            return;
-        }
+        if (is_notebook(head)) return read_cells(input, member);
         sink_.begin({.member = member});
         if (is_html(head) || member.ends_with(kWordText)) {
             read_page(input, member);
@@ -221,6 +222,13 @@ private:
         }
         read_lines(input, member);
         sink_.end();
+    }
+
+    void read_cells(PeekSource& input, const std::string& member) {
+        const auto with_output = read_notebook(input, member, sink_);
+        if (!with_output) return problem(member, with_output.error());
+        if (*with_output == 0 && was_named(member))
+            sink_.warn("the notebook holds no output as text; save it again while the error shows");
     }
 
     void read_mailbox(PeekSource& input, const std::string& member) {
@@ -244,7 +252,7 @@ private:
         });
         while (input.bytes_read() <= kMaxPageSize && !input.peek(1).empty()) page.write(input.take());
         page.finish();
-        if (!shows_text && found_as_.empty() && member.empty())
+        if (!shows_text && was_named(member))
             sink_.warn("the page has no text without its scripts; copy what the browser shows instead");
         warn_if_more(input, member);
     }

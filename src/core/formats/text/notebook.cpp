@@ -42,13 +42,13 @@ public:
     NotebookReader(ByteSource& input, const std::string& member, TextSink& sink)
         : json_(input, kMaxNotebookSize), member_(member), sink_(sink) {}
 
-    Result<Done> read() {
+    Result<int> read() {
         json_.each_member([&](std::string_view key) {
             if (key != "worksheets") return read_cells(key);
             // nbformat 3 keeps its cells one level down.
             json_.each_item([&] { json_.each_member([&](std::string_view inner) { read_cells(inner); }); });
         });
-        if (!json_.failed()) return Done{};
+        if (!json_.failed()) return cells_with_output_;
         if (json_.over_limit()) {
             return Error{fmt::format("the notebook exceeds the limit of {} GiB", kMaxNotebookSize >> 30)};
         }
@@ -80,6 +80,7 @@ private:
         emit(document, source);
         document.is_source = false;
         emit(document, output);
+        if (!output.text.empty()) ++cells_with_output_;
     }
 
     void read_output(CellText& output) {
@@ -155,6 +156,7 @@ private:
     const std::string& member_;
     TextSink& sink_;
     int cells_ = 0;
+    int cells_with_output_ = 0;
     bool after_stream_ = false;
 };
 
@@ -188,7 +190,7 @@ bool is_notebook(std::string_view head) {
     return found;
 }
 
-Result<Done> read_notebook(ByteSource& input, const std::string& member, TextSink& sink) {
+Result<int> read_notebook(ByteSource& input, const std::string& member, TextSink& sink) {
     return NotebookReader(input, member, sink).read();
 }
 
