@@ -44,7 +44,9 @@ Result<Nodes> load_nodes(const std::vector<std::string>& paths, const host::Host
         auto snapshot = load_snapshot(file, host);
         if (snapshot && snapshot->facts.empty()) snapshot = Error{file + ": the snapshot has no facts"};
         if (snapshot) {
-            nodes.push_back({snapshot->host, std::move(snapshot->facts)});
+            nodes.push_back({.host = snapshot->host,
+                             .facts = std::move(snapshot->facts),
+                             .warnings = std::move(snapshot->warnings)});
         } else {
             nodes.push_back({"", {}, "unreadable", snapshot.error().message});
         }

@@ -125,6 +125,12 @@ def test_the_rest_count_beside_garbage(cuwhy, tmp_path, garbage):
     assert statuses(fleet(cuwhy, tmp_path)) == {"n3": "unreadable", "n[1-2,4-5]": "ok"}
 
 
+def test_what_nodes_could_not_read_is_told_once(cuwhy, tmp_path):
+    unread = {"warnings": ["NVML was not asked"]}
+    report = fleet(cuwhy, tmp_path, node("n6") | unread, node("n7") | unread)
+    assert report["warnings"] == ["on n[6-7], NVML was not asked"]
+
+
 def test_files_tell_apart_nodes_of_one_name(cuwhy, tmp_path):
     for name, driver in (("a", "570.133.20"), ("b", "570.133.20"), ("c", "550.54.15")):
         (tmp_path / f"{name}.json").write_text(json.dumps(node("pod", driver=driver)))

@@ -75,6 +75,7 @@ void take_snapshot(const std::string& output, reason::Node& node) {
                            : "its answer is no snapshot: " + std::string(lines.back().substr(0, 200));
         return;
     }
+    node.warnings = snapshot->warnings;
     // These describe the survey's own pod.
     node.facts = snapshot->facts.where([](const Fact& fact) {
         return !fact.name.starts_with_any({"host.shm.", "host.memory.limit"}) &&

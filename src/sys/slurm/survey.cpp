@@ -23,7 +23,9 @@ constexpr std::size_t kMostSruns = 32;
 void take_reply(const Reply& reply, reason::Node& node) {
     auto snapshot = inspect::read_snapshot(reply.output);
     if (snapshot) {
-        node = {node.host, std::move(snapshot->facts)};
+        node = {.host = node.host,
+                .facts = std::move(snapshot->facts),
+                .warnings = std::move(snapshot->warnings)};
         return;
     }
     node.status = "unreadable";

@@ -84,6 +84,7 @@ Inquiry compare_nodes(std::vector<Node> nodes) {
     std::map<std::string, std::vector<std::string>> by_problem;
     for (const Node* node : answered) {
         if (!node->problem.empty()) by_problem[node->problem].push_back(node->host);
+        for (const auto& warning : node->warnings) by_problem[warning].push_back(node->host);
     }
     for (auto& [problem, hosts] : by_problem)
         record.warnings.push_back("on " + fold_hosts(std::move(hosts)) + ", " + problem);

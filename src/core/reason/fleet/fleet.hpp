@@ -11,8 +11,9 @@ namespace cuwhy::reason {
 struct Node {
     std::string host;
     Facts facts;
-    std::string status;   // down, busy, silent or unreadable; empty if it answered
-    std::string problem;  // with no status, what its answer lacks
+    std::string status;                 // down, busy, silent or unreadable; empty if it answered
+    std::string problem;                // with no status, what its answer lacks
+    std::vector<std::string> warnings;  // its snapshot's own
 };
 
 // Each node's faults, folded, and how it differs from the nodes with the same hardware.
