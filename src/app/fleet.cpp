@@ -81,7 +81,7 @@ Result<Report> report_on(NodeAnswers answers) {
     }
     auto inquiry = reason::compare_nodes(std::move(nodes));
     inquiry.kubectl = answers.kubectl;
-    inquiry.record.warnings.insert(inquiry.record.warnings.end(), answers.warnings.begin(),
+    inquiry.record.warnings.insert(inquiry.record.warnings.begin(), answers.warnings.begin(),
                                    answers.warnings.end());
     return conclude::conclude(std::move(inquiry));
 }

@@ -127,8 +127,16 @@ def test_the_rest_count_beside_garbage(cuwhy, tmp_path, garbage):
 
 def test_what_nodes_could_not_read_is_told_once(cuwhy, tmp_path):
     unread = {"warnings": ["NVML was not asked"]}
+    (tmp_path / "n3.json").write_text("")
     report = fleet(cuwhy, tmp_path, node("n6") | unread, node("n7") | unread)
-    assert report["warnings"] == ["on n[6-7], NVML was not asked"]
+    assert report["warnings"] == ["1 of 7 nodes gave no snapshot", "on n[6-7], NVML was not asked"]
+
+
+@pytest.mark.parametrize("stem", ["gpu", "node", "zebra"])
+def test_markdown_hides_the_hosts_that_a_warning_folds(cuwhy, tmp_path, stem):
+    save(tmp_path, [node(f"{stem}0{number}") | {"warnings": ["NVML was not asked"]} for number in (1, 2)])
+    posted = cuwhy.run("fleet", tmp_path, "--format", "markdown").out.replace("\\", "")
+    assert "on <host>[01-02], NVML was not asked" in posted
 
 
 def test_files_tell_apart_nodes_of_one_name(cuwhy, tmp_path):

@@ -104,8 +104,8 @@ const Pattern kHostMentions[] = {
     Pattern(R"(\b((?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8})\b)"),
     Pattern(R"(\b(?:(?:on|to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
 };
-// Slurm's notation, but not an index such as gpu[0].
-const Pattern kHostList(R"(([A-Za-z][\w.-]*)\[\d+(?:[,-]\d+)+\])");
+// Slurm's notation, but not an index such as gpu[0]. Groups: the stem and the first number.
+const Pattern kHostList(R"(([A-Za-z][\w.-]*)\[(\d+)(?:[,-]\d+)+\])");
 
 // Names that tell nothing about their owner, and that mean something else elsewhere in a report.
 bool is_common_name(std::string_view name) {
@@ -212,9 +212,13 @@ const PrivateNames::Placeholders::value_type* PrivateNames::longest_name_at(std:
 }
 
 std::string PrivateNames::hide_host_lists(std::string_view text) const {
-    if (host_stems_.empty()) return std::string(text);
+    if (hosts_ == 0) return std::string(text);
     return replace_chosen(text, kHostList, "<host>", [&](const Match& match, std::string_view) {
-        return host_stems_.contains(lower(match[1])) ? match[1] : std::string_view{};
+        // A common stem, such as gpu, is a name only with a known host's number.
+        const auto stem = lower(match[1]);
+        const bool is_known =
+            host_stems_.contains(stem) || placeholders_.contains(stem + std::string(match[2]));
+        return is_known ? match[1] : std::string_view{};
     });
 }
 

@@ -80,7 +80,7 @@ private:
         emit(document, source);
         document.is_source = false;
         emit(document, output);
-        if (!output.text.empty()) ++cells_with_output_;
+        if (!trim(output.text).empty()) ++cells_with_output_;
     }
 
     void read_output(CellText& output) {

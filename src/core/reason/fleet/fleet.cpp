@@ -42,6 +42,13 @@ std::set<std::string> add_node_faults(const std::vector<const Node*>& nodes, std
     return faulty;
 }
 
+using HostsByWarning = std::map<std::string, std::vector<std::string>>;
+
+void add_folded(HostsByWarning by_warning, std::vector<std::string>& warnings) {
+    for (auto& [warning, hosts] : by_warning)
+        warnings.push_back("on " + fold_hosts(std::move(hosts)) + ", " + warning);
+}
+
 }  // namespace
 
 Inquiry compare_nodes(std::vector<Node> nodes) {
@@ -81,17 +88,18 @@ Inquiry compare_nodes(std::vector<Node> nodes) {
     }
     std::stable_partition(record.nodes.begin(), record.nodes.end(),
                           [](const NodeGroup& group) { return group.status != "ok"; });
-    std::map<std::string, std::vector<std::string>> by_problem;
+    HostsByWarning by_problem;
+    HostsByWarning by_own_warning;
     for (const Node* node : answered) {
         if (!node->problem.empty()) by_problem[node->problem].push_back(node->host);
-        for (const auto& warning : node->warnings) by_problem[warning].push_back(node->host);
+        for (const auto& warning : node->warnings) by_own_warning[warning].push_back(node->host);
     }
-    for (auto& [problem, hosts] : by_problem)
-        record.warnings.push_back("on " + fold_hosts(std::move(hosts)) + ", " + problem);
+    add_folded(std::move(by_problem), record.warnings);
     if (answered.size() < nodes.size()) {
         record.warnings.push_back(std::to_string(nodes.size() - answered.size()) + " of " +
                                   std::to_string(nodes.size()) + " nodes gave no snapshot");
     }
+    add_folded(std::move(by_own_warning), record.warnings);  // last, as they can be many and few are shown
     return inquiry;
 }
 
