@@ -369,6 +369,14 @@ def test_ranks_that_poll_are_the_odd_ones_and_may_yet_go_on(cuwhy, tmp_path, bar
     assert (report["verdict"], [group["ranks"] for group in odd_ones(report)]) == ("none", [[1, 2]])
 
 
+@pytest.mark.parametrize("second", ["copy()", "time.sleep(0.4)"])
+def test_a_rank_that_is_first_at_a_barrier_is_not_blamed(cuwhy, tmp_path, bare_python, second):
+    body = f"{COPY}def go_on(): copy() if rank == 1 else {second}\nwhile rank > 0: go_on()\ndist.barrier()"
+    report = look(cuwhy, tmp_path, bare_python, body)
+    odd_ranks = sorted(rank for group in odd_ones(report) for rank in group["ranks"])
+    assert (report["verdict"], odd_ranks) == ("none", [1, 2])
+
+
 def test_a_hang_at_exit_shows_a_thread_that_is_left(cuwhy, tmp_path, bare_python):
     body = "def logger(): time.sleep(600)\nthreading.Thread(target=logger).start()"
     (group,) = look(cuwhy, tmp_path, bare_python, body, ranks=1)["stacks"]

@@ -62,6 +62,10 @@ bool polls(const Sighting& one) {
     return one.pace() == Pace::polling;
 }
 
+bool may_yet_arrive(const Sighting& one) {
+    return polls(one) || (is_at_work(one) && !may_spin(one));
+}
+
 struct Odd {
     Sightings sightings;
     FactValue why = "job.straggler=behind";
@@ -75,7 +79,8 @@ Odd find_odd(const Sightings& peers) {
     if (!waiting.empty() && !plain.empty()) return {plain, "job.straggler=outside"};
     if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, "job.straggler=outside"};
     if (!outside.empty() && outside.size() < waiting.size()) return {outside};
-    if (!outside.empty() && !those(waiting, is_in_collective).empty() && those(outside, polls) == outside)
+    if (!outside.empty() && !those(waiting, is_in_collective).empty() &&
+        those(outside, may_yet_arrive) == outside)
         return {outside};
 
     // Under NCCL, ranks at different calls may all wait behind one that the network holds up.
