@@ -377,6 +377,20 @@ def test_a_rank_that_is_first_at_a_barrier_is_not_blamed(cuwhy, tmp_path, bare_p
     assert (report["verdict"], odd_ranks) == ("none", [1, 2])
 
 
+def test_nor_is_it_when_one_of_the_rest_pauses(cuwhy, tmp_path, bare_python):
+    body = f"{COPY}if rank == 1: time.sleep(600)\nif rank > 1: copy()\ndist.barrier()"
+    report = look(cuwhy, tmp_path, bare_python, body, ranks=5)
+    odd_ranks = sorted(rank for group in odd_ones(report) for rank in group["ranks"])
+    assert (report["verdict"], odd_ranks) == ("none", [1, 2, 3, 4])
+
+
+def test_ranks_that_compute_while_one_waits_at_a_barrier_are_no_failure(cuwhy, tmp_path, bare_python):
+    body = "import hashlib\nif rank > 0: hashlib.pbkdf2_hmac('sha256', b'', b'', 10**9)\ndist.barrier()"
+    report = look(cuwhy, tmp_path, bare_python, body)
+    assert (report["verdict"], "failure" in report) == ("none", False)
+    assert "rank 0 " in report["notes"][0] and "`barrier`" in report["notes"][0]
+
+
 def test_a_hang_at_exit_shows_a_thread_that_is_left(cuwhy, tmp_path, bare_python):
     body = "def logger(): time.sleep(600)\nthreading.Thread(target=logger).start()"
     (group,) = look(cuwhy, tmp_path, bare_python, body, ranks=1)["stacks"]

@@ -79,9 +79,8 @@ Odd find_odd(const Sightings& peers) {
     if (!waiting.empty() && !plain.empty()) return {plain, "job.straggler=outside"};
     if (!at_rest.empty() && at_rest.size() <= waiting.size()) return {at_rest, "job.straggler=outside"};
     if (!outside.empty() && outside.size() < waiting.size()) return {outside};
-    if (!outside.empty() && !those(waiting, is_in_collective).empty() &&
-        those(outside, may_yet_arrive) == outside)
-        return {outside};
+    if (!those(waiting, is_in_collective).empty() && !those(outside, may_yet_arrive).empty())
+        return {at_rest};
 
     // Under NCCL, ranks at different calls may all wait behind one that the network holds up.
     const bool all_wait_at_their_calls =
@@ -188,7 +187,9 @@ private:
         // In a job with long steps, one rank is often ahead of the rest for seconds.
         const bool is_plain = holdup_.why != FactValue("job.straggler=behind") || !was_watched ||
                               !those(cast_.peers, is_in_collective).empty();
-        holdup_.is_settled = known_silent_ || (is_plain && !may_go_on);
+        // Those that seem to spin for their GPUs may be computing, on their way to the same collective.
+        const bool may_be_first = may_wait_together && !those(rest, is_at_work).empty();
+        holdup_.is_settled = known_silent_ || (is_plain && !may_go_on && !may_be_first);
     }
 
     void blame_workers(const Sightings& workers) {
