@@ -132,11 +132,11 @@ def test_what_nodes_could_not_read_is_told_once(cuwhy, tmp_path):
     assert report["warnings"] == ["1 of 7 nodes gave no snapshot", "on n[6-7], NVML was not asked"]
 
 
-@pytest.mark.parametrize("stem", ["gpu", "node", "zebra"])
+@pytest.mark.parametrize("stem", ["gpu", "node", "zebra", "8xh100-acme", "192-222-52-", "10.0.7."])
 def test_markdown_hides_the_hosts_that_a_warning_folds(cuwhy, tmp_path, stem):
-    save(tmp_path, [node(f"{stem}0{number}") | {"warnings": ["NVML was not asked"]} for number in (1, 2)])
+    save(tmp_path, [node(f"{stem}1{number}") | {"warnings": ["NVML was not asked"]} for number in (1, 2)])
     posted = cuwhy.run("fleet", tmp_path, "--format", "markdown").out.replace("\\", "")
-    assert "on <host>[01-02], NVML was not asked" in posted
+    assert f"on <{'address' if '.' in stem else 'host'}>[11-12], NVML was not asked" in posted
 
 
 def test_files_tell_apart_nodes_of_one_name(cuwhy, tmp_path):

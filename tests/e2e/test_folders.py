@@ -165,3 +165,17 @@ def test_the_accounts_tell_where_a_forgotten_job_wrote(cuwhy, tmp_path, knows_ou
     report = cuwhy.json("explain", "--job", "7", env={"PATH": str(tmp_path / "bin")})
     assert (report["diagnoses"][0]["cause"] == "out-of-memory") == knows_outputs
     assert report["verdict"] == "diagnosed"
+
+
+@pytest.mark.parametrize("form", ["markdown", "html"])
+@pytest.mark.parametrize("nodes", ["zebra", "zebra[01-02]", "okapi7,zebra[01-02]"])
+def test_posted_reports_hide_the_nodes_that_only_slurm_names(cuwhy, tmp_path, nodes, form):
+    (tmp_path / "slurm-7.out").write_text(NO_KERNEL)
+    sacct = tmp_path / "sacct"
+    sacct.write_text(
+        f'#!/bin/sh\ncase "$*" in *StdOut*) exit 1;; *) echo "FAILED|{nodes}|0|{tmp_path}";; esac\n'
+    )
+    sacct.chmod(0o755)
+    posted = cuwhy.run("explain", "--job", "7", "--format", form, env={"PATH": str(tmp_path)}).out
+    assert "job 7 is FAILED on " in posted
+    assert "zebra" not in posted and "okapi" not in posted

@@ -130,8 +130,9 @@ struct Record {
     bool gives_no_reason = false;     // the failure is only a signal or an exit status
     std::vector<RuledOut> ruled_out;
     Facts facts;
-    std::vector<std::string> notes;     // context, such as an error that the job recovered from
-    std::vector<std::string> warnings;  // what could not be read
+    std::vector<std::string> notes;           // context, such as an error that the job recovered from
+    std::vector<std::string> warnings;        // what could not be read
+    std::vector<std::string> allotted_hosts;  // to the job; notes and warnings may name them
     std::vector<RankGroup> ranks;
     std::vector<Outlier> outliers;
     std::vector<Trial> trials;

@@ -264,7 +264,9 @@ Inquiry examine(const Evidence& evidence, const std::vector<CauseId>& tried) {
     if (!evidence.kubernetes.empty()) return examine_pods(evidence, tried);
     const Timeline timeline(evidence);
     const auto& [onset, failures] = std::tie(timeline.onset, timeline.failures);
-    Inquiry inquiry{.record = {.notes = evidence.notes, .warnings = evidence.warnings},
+    Inquiry inquiry{.record = {.notes = evidence.notes,
+                               .warnings = evidence.warnings,
+                               .allotted_hosts = evidence.job.nodes},
                     .course = Course{timeline.is_one_job,
                                      onset.ending,
                                      onset.quote ? onset.quote->text : "",

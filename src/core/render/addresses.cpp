@@ -18,6 +18,7 @@ const AddressForm kAddressForms[] = {
     {Pattern(R"(\b[0-9a-f]{2}(?::[0-9a-f]{2}){5}\b)", Pattern::Case::any), "<address>"},
     {Pattern(R"(\b[2f][0-9a-f]{3}(?:(?::[0-9a-f]{1,4}){7}|(?::[0-9a-f]{1,4})*:(?::[0-9a-f]{1,4})+)\b)"),
      "<address>"},
+    {Pattern(R"(\b(?:\d{1,3}\.){3}(\[\d+(?:[,-]\d+)+\]))"), R"(<address>\1)"},  // folded as hosts are
     {Pattern(R"(\bip(?:-\d{1,3}){4}\b)"), "<host>"},
     {Pattern(
          R"(\b[a-z][\w-]*(?:\.[\w-]+)+\.(?:internal|intranet|lan|corp|edu|gov|cluster\.local|(?:ac|edu)\.[a-z]{2})\b)"),

@@ -105,7 +105,7 @@ const Pattern kHostMentions[] = {
     Pattern(R"(\b(?:(?:on|to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
 };
 // Slurm's notation, but not an index such as gpu[0]. Groups: the stem and the first number.
-const Pattern kHostList(R"(([A-Za-z][\w.-]*)\[(\d+)(?:[,-]\d+)+\])");
+const Pattern kHostList(R"(([A-Za-z0-9][\w.-]*)\[(\d+)(?:[,-]\d+)+\])");
 
 // Names that tell nothing about their owner, and that mean something else elsewhere in a report.
 bool is_common_name(std::string_view name) {

@@ -160,6 +160,7 @@ TEST(Render, NoControlCodeSurvivesInAnyField) {
                        {},
                        {x},
                        {x},
+                       {x},
                        {{{1}, x}},
                        {{x, x, x, x}},
                        {{"jit-cache", x, x}}},
