@@ -382,6 +382,7 @@ def test_nor_is_it_when_one_of_the_rest_pauses(cuwhy, tmp_path, bare_python):
     report = look(cuwhy, tmp_path, bare_python, body, ranks=5)
     odd_ranks = sorted(rank for group in odd_ones(report) for rank in group["ranks"])
     assert (report["verdict"], odd_ranks) == ("none", [1, 2, 3, 4])
+    assert "ranks 2-4 are still at work" in report["notes"][0]
 
 
 def test_ranks_that_compute_while_one_waits_at_a_barrier_are_no_failure(cuwhy, tmp_path, bare_python):

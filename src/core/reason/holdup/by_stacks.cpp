@@ -121,6 +121,14 @@ std::string tell_who_waits(const Sightings& rest, const Sightings& odd) {
                        odd.size() == 1 ? "it" : "them", rest.front()->call->function);
 }
 
+// If none of them is at work itself, their loaders' workers are.
+std::string tell_who_works(const Sightings& odd) {
+    const auto working = those(odd, is_at_work);
+    if (working.empty() || working == odd) return ", still at work, so perhaps only slow; ";
+    return fmt::format("; {} {} still at work, so the job is perhaps only slow; ", who_of(working),
+                       working.size() == 1 ? "is" : "are");
+}
+
 std::vector<int> numbers_of(const Sightings& sightings) {
     return sightings.empty() ? std::vector<int>{} : group_of(sightings, false).ranks;
 }
@@ -173,16 +181,16 @@ private:
         const bool was_watched = those(cast_.peers, has_stayed).size() == cast_.peers.size();
         const bool may_wait_together =
             odd.why == FactValue("job.straggler=behind") && !those(odd_, is_in_collective).empty();
-        holdup_ = {
-            .kind = is_slow ? Holdup::Kind::own_work : Holdup::Kind::apart,
-            .odd_ranks = numbers_of(odd.sightings),
-            .waiting_ranks = numbers_of(rest),
-            .odd_state = odd.why == FactValue("job.straggler=outside") ? "never entered the collective"
-                                                                       : "at another place than the rest",
-            .why = was_watched && !may_go_on ? odd.why : "job.straggler=behind",
-            .place = (*std::ranges::min_element(odd.sightings, {}, &Sighting::rank))->stack->place,
-            .finding = tell_where(odd_) + (is_slow ? ", still at work, so perhaps only slow; " : "; ") +
-                       (may_wait_together ? tell_where(rest) : tell_who_waits(rest, odd.sightings))};
+        holdup_ = {.kind = is_slow ? Holdup::Kind::own_work : Holdup::Kind::apart,
+                   .odd_ranks = numbers_of(odd.sightings),
+                   .waiting_ranks = numbers_of(rest),
+                   .odd_state = odd.why == FactValue("job.straggler=outside")
+                                    ? "never entered the collective"
+                                    : "at another place than the rest",
+                   .why = was_watched && !may_go_on ? odd.why : "job.straggler=behind",
+                   .place = (*std::ranges::min_element(odd.sightings, {}, &Sighting::rank))->stack->place,
+                   .finding = tell_where(odd_) + (is_slow ? tell_who_works(odd.sightings) : "; ") +
+                              (may_wait_together ? tell_where(rest) : tell_who_waits(rest, odd.sightings))};
         if (holdup_.odd_ranks.empty()) holdup_.place.rank.reset();
         // In a job with long steps, one rank is often ahead of the rest for seconds.
         const bool is_plain = holdup_.why != FactValue("job.straggler=behind") || !was_watched ||
