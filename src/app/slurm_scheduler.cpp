@@ -112,9 +112,10 @@ public:
             evidence->warnings.push_back(
                 fmt::format("Slurm does not know job {} ({}); read {}", id, job->unknown_because, read));
         } else {
+            // Folded anew, since posted reports know only a range that ends a name.
+            const auto nodes = fold_hosts(evidence->job.nodes);
             evidence->notes.push_back(fmt::format("job {} is {}{}; read {}", id, job->state,
-                                                  job->node_list.empty() ? "" : " on " + job->node_list,
-                                                  read));
+                                                  nodes.empty() ? "" : " on " + nodes, read));
         }
         return evidence;
     }

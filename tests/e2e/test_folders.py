@@ -167,15 +167,28 @@ def test_the_accounts_tell_where_a_forgotten_job_wrote(cuwhy, tmp_path, knows_ou
     assert report["verdict"] == "diagnosed"
 
 
-@pytest.mark.parametrize("form", ["markdown", "html"])
-@pytest.mark.parametrize("nodes", ["zebra", "zebra[01-02]", "okapi7,zebra[01-02]"])
-def test_posted_reports_hide_the_nodes_that_only_slurm_names(cuwhy, tmp_path, nodes, form):
-    (tmp_path / "slurm-7.out").write_text(NO_KERNEL)
-    sacct = tmp_path / "sacct"
+def post_job(cuwhy, folder, nodes, log, form="markdown"):
+    (folder / "slurm-7.out").write_text(log)
+    sacct = folder / "sacct"
     sacct.write_text(
-        f'#!/bin/sh\ncase "$*" in *StdOut*) exit 1;; *) echo "FAILED|{nodes}|0|{tmp_path}";; esac\n'
+        f'#!/bin/sh\ncase "$*" in *StdOut*) exit 1;; *) echo "FAILED|{nodes}|0|{folder}";; esac\n'
     )
     sacct.chmod(0o755)
-    posted = cuwhy.run("explain", "--job", "7", "--format", form, env={"PATH": str(tmp_path)}).out
+    return cuwhy.run("explain", "--job", "7", "--format", form, env={"PATH": str(folder)}).out
+
+
+@pytest.mark.parametrize("form", ["markdown", "html"])
+@pytest.mark.parametrize(
+    "nodes",
+    ["zebra", "zebra[5]", "okapi7,zebra[01-02]", "zebra[1-2]-ib", "zebra[0-1]n[0-3]", "gpu[1-2].zebra.com"],
+)
+def test_posted_reports_hide_the_nodes_that_only_slurm_names(cuwhy, tmp_path, nodes, form):
+    posted = post_job(cuwhy, tmp_path, nodes, NO_KERNEL, form)
     assert "job 7 is FAILED on " in posted
     assert "zebra" not in posted and "okapi" not in posted
+
+
+def test_a_jobs_nodes_are_hidden_inside_words_but_gpus_named_alike_stay(cuwhy, tmp_path):
+    log = f"{NO_KERNEL.rstrip()} (H100, GPU0, 4711_zebra[01-02].log, run-zebra[01-02])\n"
+    posted = post_job(cuwhy, tmp_path, "h[001-128],gpu[0-3],zebra[01-02]", log)
+    assert "(H100, GPU0, 4711_<host>[01-02].log, run-<host>[01-02])" in posted

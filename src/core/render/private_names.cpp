@@ -105,7 +105,7 @@ const Pattern kHostMentions[] = {
     Pattern(R"(\b(?:(?:on|to|from) host|resolve host(?:name)?:?) ["'<]?([A-Za-z][\w.-]*[\d.-][\w.-]*\w))"),
 };
 // Slurm's notation, but not an index such as gpu[0]. Groups: the stem and the first number.
-const Pattern kHostList(R"(([A-Za-z0-9][\w.-]*)\[(\d+)(?:[,-]\d+)+\])");
+const Pattern kHostList(R"(([\w.-]+)\[(\d+)(?:[,-]\d+)+\])");
 
 // Names that tell nothing about their owner, and that mean something else elsewhere in a report.
 bool is_common_name(std::string_view name) {
@@ -162,6 +162,10 @@ void PrivateNames::add_host(std::string_view name) {
     if (const auto stem = host_stem(first_label); !is_common_name(stem)) host_stems_.emplace(stem);
 }
 
+void PrivateNames::add_possible_host(std::string_view name) {
+    if (!is_common_name(host_stem(name))) add_host(name);
+}
+
 void PrivateNames::learn_from(std::string_view text) {
     for (const auto& match : kHomeFolder.search_all(text)) {
         if (!contains(match[1], "scratch")) add_user(match[2]);
@@ -214,11 +218,16 @@ const PrivateNames::Placeholders::value_type* PrivateNames::longest_name_at(std:
 std::string PrivateNames::hide_host_lists(std::string_view text) const {
     if (hosts_ == 0) return std::string(text);
     return replace_chosen(text, kHostList, "<host>", [&](const Match& match, std::string_view) {
-        // A common stem, such as gpu, is a name only with a known host's number.
-        const auto stem = lower(match[1]);
-        const bool is_known =
-            host_stems_.contains(stem) || placeholders_.contains(stem + std::string(match[2]));
-        return is_known ? match[1] : std::string_view{};
+        // The name may follow other words, as in 4711_gpu[01-02].log.
+        const auto word = match[1];
+        for (auto at = word.size() - std::min(word.size(), kLongestHostName); at < word.size(); ++at) {
+            if (at > 0 && is_alnum(word[at - 1])) continue;
+            // A common stem, such as gpu, is a name only with a known host's number.
+            const auto stem = lower(word.substr(at));
+            if (host_stems_.contains(stem) || placeholders_.contains(stem + std::string(match[2])))
+                return word.substr(at);
+        }
+        return std::string_view{};
     });
 }
 

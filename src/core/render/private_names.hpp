@@ -13,6 +13,8 @@ public:
     void add_user(std::string_view name);
     // Each host keeps a number of its own.
     void add_host(std::string_view name);
+    // Not if it has a common stem: among a large job's nodes, h100 or gpu0 more often means something else.
+    void add_possible_host(std::string_view name);
     // Adds the names that the text gives away.
     void learn_from(std::string_view text);
 

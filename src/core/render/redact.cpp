@@ -123,7 +123,7 @@ void learn_hosts(const Report& report, PrivateNames& names) {
     for (const auto& fact : report.facts) {
         names.add_host(fact.place.host);
     }
-    for (const auto& host : report.allotted_hosts) names.add_host(host);
+    for (const auto& host : report.allotted_hosts) names.add_possible_host(host);
 }
 
 }  // namespace

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t kLongestHostList = std::size_t{1} << 20;
 constexpr std::size_t kMostHostDigits = 9;
-constexpr std::size_t kLongestHostName = 255;
 
 std::string padded_number(std::int64_t number, std::size_t width) {
     const auto digits = std::to_string(number);

@@ -9,6 +9,8 @@
 // Slurm's notation for many hosts: "gpu[01-03,07],login".
 namespace cuwhy {
 
+inline constexpr std::size_t kLongestHostName = 255;
+
 Result<std::vector<std::string>> expand_hosts(std::string_view list);
 // Sorts the hosts, and drops repeats.
 std::string fold_hosts(std::vector<std::string> hosts);
