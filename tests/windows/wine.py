@@ -129,7 +129,7 @@ class Wine:
 
     def json(self, *arguments, **options):
         done = self.cuwhy(*arguments, "--json", **options)
-        assert done.returncode in (0, 1), done.err
+        assert done.returncode in (0, 1) and done.out, (done.returncode, done.err)
         return json.loads(done.out)
 
     def python(self, code, python=None, **options):
