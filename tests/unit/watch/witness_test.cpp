@@ -107,6 +107,25 @@ TEST(Hang, AnUninterruptibleWaitCountsOnlyInTheDriver) {
     }
 }
 
+TEST(Activity, KnowsASleepWhateverTheKernelCallsIt) {
+    const std::tuple<const char*, std::string, bool> cases[] = {
+        {"hrtimer_nanosleep", "", true},
+        {"do_select", "", true},
+        {"poll_schedule_timeout.constprop.0", std::to_string(SYS_pselect6) + " 0x0 0x0", true},
+        {"poll_schedule_timeout.constprop.0", std::to_string(SYS_pselect6) + " 0x5 0x7ffc10", false},
+        {"poll_schedule_timeout.constprop.0", std::to_string(SYS_ppoll) + " 0x7ffc10 0x1", false},
+        {"poll_schedule_timeout.constprop.0", "", false},
+    };
+    for (const auto& [waits_in, call, sleeps] : cases) {
+        host::MemoryHost host;
+        add_process(host, 9, 1);
+        host.add_file("/proc/9/task/9/wchan", waits_in);
+        if (!call.empty()) host.add_file("/proc/9/task/9/syscall", call);
+        EXPECT_EQ(sample_activity(host, 9, [](Duration) {}).at(0).main_thread_sleeps, sleeps)
+            << waits_in << call;
+    }
+}
+
 TEST(Hang, ASpinningRankCountsOnlyInASilentJob) {
     host::MemoryHost host;
     add_process(host, 9, 1, "R");

@@ -102,6 +102,15 @@ std::string place_in_driver(const host::Host& host, int pid, int thread, const s
     return device.starts_with("/dev/nvidia") ? "an ioctl on " + device : "";
 }
 
+// Python sleeps in a `select` of no files until 3.11. Some kernels give that wait the same name as a `poll`.
+bool is_asleep(const host::Host& host, int pid, const std::string& waits_in) {
+    if (contains(waits_in, "nanosleep") || contains(waits_in, "select")) return true;
+    if (!contains(waits_in, "poll")) return false;
+    const auto call = read_of_thread(host, pid, pid, "syscall");
+    const auto fields = words(call);
+    return fields.size() > 1 && is_select(parse_integer(fields[0]).value_or(-1)) && fields[1] == "0x0";
+}
+
 // A single burst may be a monitor's.
 bool moves_data(const std::vector<ProcessState>& states) {
     int moments = 0;
@@ -152,6 +161,7 @@ Activity activity_of(const host::Host& host, int pid, const std::vector<ProcessS
         activity.name = last.stat.name;
         activity.state = last.stat.state;
         if (stayed && last.waits_in != "0") activity.waits_in = last.waits_in;
+        activity.main_thread_sleeps = is_asleep(host, pid, activity.waits_in);
     }
     activity.busy |= ticks >= kBusyTicks;
     for (const auto& address : states.back().connecting) {

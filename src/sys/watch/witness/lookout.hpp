@@ -24,9 +24,10 @@ bool ids_are_the_kernels(const host::Host& host);
 // The GPU libraries that a process has mapped. It can block while the process is stuck in a driver.
 std::set<std::string> gpu_libraries_of(const host::Host& host, int pid);
 
-// These three are Linux's alone, and come back empty or false on Windows.
+// These four are Linux's alone, and come back empty or false on Windows.
 host::Descriptor open_kernel_log();
 bool is_ioctl(std::int64_t system_call);
+bool is_select(std::int64_t system_call);
 // Sends the signal on which the hook of `run` writes its stack.
 bool ask_for_stack(int pid, int thread);
 

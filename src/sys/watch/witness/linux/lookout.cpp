@@ -85,6 +85,13 @@ bool is_ioctl(std::int64_t system_call) {
     return system_call == SYS_ioctl;
 }
 
+bool is_select(std::int64_t system_call) {
+#ifdef SYS_select
+    if (system_call == SYS_select) return true;
+#endif
+    return system_call == SYS_pselect6;
+}
+
 bool ask_for_stack(int pid, int thread) {
     return syscall(SYS_tgkill, pid, thread, SIGURG) == 0;
 }

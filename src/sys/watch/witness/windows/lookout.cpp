@@ -80,6 +80,10 @@ bool is_ioctl(std::int64_t) {
     return false;
 }
 
+bool is_select(std::int64_t) {
+    return false;
+}
+
 bool ask_for_stack(int, int) {
     return false;
 }
