@@ -3,12 +3,20 @@
 import json
 import signal
 import socket
+from pathlib import Path
 
 import pytest
+from skips import needs_machine_with
 from watching import PATIENCE, build_library, environment, facts, python, read_until, started
 
 RANK = {"RANK": 1, "WORLD_SIZE": 2}
 RECEIVE = "import socket; a, b = socket.socketpair(); a.settimeout(99); print('ready'); a.recv(1)"
+# As `time.sleep` does until Python 3.11. The prctl is PR_SET_PTRACER_ANY, for where Yama would hide the call.
+OLD_SLEEP = """import ctypes, select
+ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)
+print('ready'); select.select([], [], [], 99)"""
+YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
+needs_ptrace = needs_machine_with("ptrace", not YAMA.exists() or int(YAMA.read_text()) < 2)
 MACHINE = ["--gpu", "RTX 3090", "--driver", "550.54.14"]
 
 
@@ -120,6 +128,7 @@ def test_a_busy_ptx_compiler_counts_only_while_the_cache_grows(cuwhy, tmp_path, 
             RANK,
             "(sleep), sleeps",
         ),
+        pytest.param(OLD_SLEEP, RANK, "sleeps", marks=needs_ptrace),
         ("import os; print('ready'); os.kill(os.getpid(), 19)", RANK, "is stopped"),
     ],
 )

@@ -107,10 +107,12 @@ TEST(Hang, AnUninterruptibleWaitCountsOnlyInTheDriver) {
     }
 }
 
-TEST(Activity, KnowsASleepWhateverTheKernelCallsIt) {
+TEST(Hang, ARankThatSleepsWaitsForNoPeerWhateverTheKernelCallsASleep) {
     const std::tuple<const char*, std::string, bool> cases[] = {
         {"hrtimer_nanosleep", "", true},
-        {"do_select", "", true},
+        {"do_select", std::to_string(SYS_pselect6) + " 0x0 0x0", true},
+        {"do_select", std::to_string(SYS_pselect6) + " 0x5 0x7ffc10", false},
+        {"do_select", "", false},
         {"poll_schedule_timeout.constprop.0", std::to_string(SYS_pselect6) + " 0x0 0x0", true},
         {"poll_schedule_timeout.constprop.0", std::to_string(SYS_pselect6) + " 0x5 0x7ffc10", false},
         {"poll_schedule_timeout.constprop.0", std::to_string(SYS_ppoll) + " 0x7ffc10 0x1", false},
@@ -121,8 +123,10 @@ TEST(Activity, KnowsASleepWhateverTheKernelCallsIt) {
         add_process(host, 9, 1);
         host.add_file("/proc/9/task/9/wchan", waits_in);
         if (!call.empty()) host.add_file("/proc/9/task/9/syscall", call);
+        host.add_file("/proc/9/task/10/stat", "10 (pt_nccl_watchdg) S 1 0 0 0 0 0 0 0 0 0 0 0");
         EXPECT_EQ(sample_activity(host, 9, [](Duration) {}).at(0).main_thread_sleeps, sleeps)
             << waits_in << call;
+        EXPECT_EQ(hang_of(host, true), sleeps ? "" : "witness-hang-peer") << waits_in << call;
     }
 }
 

@@ -35,7 +35,8 @@ bool runs_one_child_after_another(const Activity* one) {
 CallStack::Pace pace_at_one_line(const Frame& line, const Activity& own, const std::vector<Activity>& all) {
     using enum CallStack::Pace;
     if (own.main_thread_is_busy) return busy;
-    const bool sleeps = own.main_thread_sleeps;
+    // A `select` of files counts too: without leave to trace, it cannot be told from an old Python's sleep.
+    const bool sleeps = own.main_thread_sleeps || contains(own.waits_in, "select");
     const bool wakes_itself = sleeps || (contains(own.waits_in, "poll") && own.has_collective_threads);
     if (!wakes_itself && own.wakings > (contains(own.waits_in, "futex") ? 0 : 1)) return moving;
     const auto crew = crew_of(own, all);

@@ -87,6 +87,19 @@ ProcessState state_of(const host::Host& host, int pid) {
     return state;
 }
 
+struct SystemCall {
+    std::int64_t number = -1;
+    std::uint64_t first_argument = 0;
+};
+
+// Only who may trace the thread can read this.
+SystemCall system_call_of(const host::Host& host, int pid, int thread) {
+    const auto text = read_of_thread(host, pid, thread, "syscall");
+    const auto fields = words(text);
+    if (fields.size() < 2) return {};
+    return {parse_integer(fields[0]).value_or(-1), from_hex(fields[1])};
+}
+
 // Each of the three signs needs a different permission.
 std::string place_in_driver(const host::Host& host, int pid, int thread, const std::string& waits_in) {
     static const Pattern kDriverFunction("^(_nv|nv_|nvidia|nvkms_|uvm_|os_acquire_)");
@@ -94,21 +107,19 @@ std::string place_in_driver(const host::Host& host, int pid, int thread, const s
     if (kDriverFunction.found_in(waits_in)) return waits_in;
     const auto stack = read_of_thread(host, pid, thread, "stack");
     if (const auto frame = kDriverFrame.search(stack)) return std::string((*frame)[1]);
-    const auto call = read_of_thread(host, pid, thread, "syscall");
-    const auto fields = words(call);
-    if (fields.size() < 2 || !is_ioctl(parse_integer(fields[0]).value_or(-1))) return {};
+    const auto call = system_call_of(host, pid, thread);
+    if (!is_ioctl(call.number)) return {};
     const auto device =
-        host.read_link(proc_path(pid, "fd/" + std::to_string(from_hex(fields[1])))).value_or("");
+        host.read_link(proc_path(pid, "fd/" + std::to_string(call.first_argument))).value_or("");
     return device.starts_with("/dev/nvidia") ? "an ioctl on " + device : "";
 }
 
 // Python sleeps in a `select` of no files until 3.11. Some kernels give that wait the same name as a `poll`.
 bool is_asleep(const host::Host& host, int pid, const std::string& waits_in) {
-    if (contains(waits_in, "nanosleep") || contains(waits_in, "select")) return true;
-    if (!contains(waits_in, "poll")) return false;
-    const auto call = read_of_thread(host, pid, pid, "syscall");
-    const auto fields = words(call);
-    return fields.size() > 1 && is_select(parse_integer(fields[0]).value_or(-1)) && fields[1] == "0x0";
+    if (contains(waits_in, "nanosleep")) return true;
+    if (!contains(waits_in, "poll") && !contains(waits_in, "select")) return false;
+    const auto call = system_call_of(host, pid, pid);
+    return is_select(call.number) && call.first_argument == 0;
 }
 
 // A single burst may be a monitor's.

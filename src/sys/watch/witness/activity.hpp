@@ -19,10 +19,10 @@ struct Activity {
     bool has_collective_threads = false;  // NCCL's
     bool has_gloo_threads = false;
     bool main_thread_is_busy = false;
-    bool main_thread_sleeps = false;
-    bool moves_data = false;   // steadily; the children that it has reaped count too
-    bool converses = false;    // its own threads were often woken from waits for sockets or pipes
-    std::int64_t wakings = 0;  // of the main thread
+    bool main_thread_sleeps = false;  // and so awaits nothing but the clock
+    bool moves_data = false;          // steadily; the children that it has reaped count too
+    bool converses = false;           // its own threads were often woken from waits for sockets or pipes
+    std::int64_t wakings = 0;         // of the main thread
 
     bool uses_only_gloo() const { return has_gloo_threads && !has_collective_threads; }
 };

@@ -22,8 +22,8 @@ struct Wait {
     std::string_view doing;
     bool could_be_for_a_peer;
 };
-constexpr Wait kWaits[] = {{"nanosleep", "sleeps", false},
-                           {"do_wait", "waits for a child process", false},
+constexpr Wait kSleep{"", "sleeps", false};
+constexpr Wait kWaits[] = {{"do_wait", "waits for a child process", false},
                            {"sigtimedwait", "waits for a signal", false},
                            {"sigsuspend", "waits for a signal", false},
                            {"pipe_", "waits on a pipe", false},
@@ -35,6 +35,7 @@ constexpr Wait kWaits[] = {{"nanosleep", "sleeps", false},
                            {"inet_csk_accept", "waits for a connection", true}};
 
 const Wait* wait_of(const Activity& activity) {
+    if (activity.main_thread_sleeps) return &kSleep;
     const auto* found = std::find_if(std::begin(kWaits), std::end(kWaits), [&](const Wait& wait) {
         return contains(activity.waits_in, wait.function);
     });
