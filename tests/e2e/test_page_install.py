@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 @pytest.fixture
 def tab(page):
     page.get_by_role("link", name="What do I install?").click()
+    expect(page.get_by_label("GPU")).to_be_visible()  # Chromium loses a drop if the page changes under it
     return page
 
 
