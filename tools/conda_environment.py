@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,3 +41,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("specs", nargs="+")
     install(**vars(parser.parse_args()))
+    # A thread of rattler's may still be leaving Python, and aborts the process if that shuts down first.
+    os._exit(0)
